@@ -1,0 +1,38 @@
+"""Every prompt, as a versioned data file, and the model-written worked examples."""
+
+import hashlib
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+WORKED_EXAMPLES = Path(__file__).parent / "examples"
+
+
+@dataclass(frozen=True)
+class PromptSet:
+    """The wording for one kind of model."""
+
+    name: str
+    version: int
+    digest: str
+    whole_review: str
+    named_target: str
+    mention: str
+    templates: Mapping[str, str]
+    label_words: Mapping[str, str]
+    implicit_words: Mapping[str, str]
+    stance_words: Mapping[str, str]
+    max_tokens: Mapping[str, int]
+
+    @property
+    def revision(self) -> str:
+        return f"{self.name}-v{self.version}-{self.digest}"
+
+
+@cache
+def load_prompts(name: str) -> PromptSet:
+    source = (Path(__file__).parent / "templates" / f"{name}.toml").read_text(encoding="utf-8")
+    fields = {"implicit_words": {}, "stance_words": {}} | tomllib.loads(source)
+    return PromptSet(name=name, digest=hashlib.sha256(source.encode()).hexdigest()[:8], **fields)

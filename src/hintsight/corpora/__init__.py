@@ -1,0 +1,1 @@
+"""Labelled data: public sets by name, and the user's own files."""

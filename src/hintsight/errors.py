@@ -1,0 +1,17 @@
+"""Errors whose message is one line for the user: the cause, then the fix."""
+
+
+class HintsightError(Exception):
+    pass
+
+
+class InputError(HintsightError, ValueError):
+    """A review, file or option cannot be used as it is."""
+
+
+class LimitError(InputError):
+    """An input is past a stated limit."""
+
+
+class ModelError(HintsightError):
+    """A model cannot be found, fetched or loaded."""

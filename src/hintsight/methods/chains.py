@@ -1,0 +1,37 @@
+"""The methods, as chains of steps."""
+
+from collections.abc import Callable
+
+from langsmith import tracing_context
+
+from hintsight.methods.steps import Case, Step, answer_step, label_step
+from hintsight.models.protocol import Model
+
+
+def thor(model: Model, votes: int) -> Step:
+    """Three-hop reasoning with self-consistency (Fei et al. 2023, sections 2.1 and 2.2)."""
+    return (
+        answer_step(model, "aspect", "aspect", votes)
+        | answer_step(model, "opinion", "opinion", votes)
+        | label_step(model, "polarity")
+    )
+
+
+def direct(model: Model, votes: int) -> Step:
+    """One prompt, asked once."""
+    return label_step(model, "direct")
+
+
+def cot(model: Model, votes: int) -> Step:
+    """Zero-shot chain of thought: one free answer to "Let's think step by step", then the label."""
+    return answer_step(model, "opinion", "reasoning", 1) | label_step(model, "conclusion")
+
+
+METHODS: dict[str, Callable[[Model, int], Step]] = {"thor": thor, "direct": direct, "cot": cot}
+VOTING_METHODS = frozenset({"thor"})
+
+
+def run_chain(chain: Step, cases: list[Case]) -> list[Case]:
+    # An inherited LANGSMITH_TRACING would otherwise upload every review.
+    with tracing_context(enabled=False):
+        return chain.invoke(cases)

@@ -1,0 +1,49 @@
+"""One target, and the part of its review that a model is shown."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from hintsight.findings import ABSENT, POLARITIES
+from hintsight.models.protocol import LabelQuery, Model
+from hintsight.text.spans import Span, find_mentions, split_sentences
+from hintsight.text.windows import render, windows_across, windows_around
+
+
+@dataclass(frozen=True)
+class Question:
+    review: str
+    target: str | None
+    mentions: Sequence[Span]
+    window: Sequence[Span]
+    labels: tuple[str, ...]
+    passage: str
+    subject: str
+
+    def prompt(self, model: Model, task: str, **answers: str) -> str:
+        *others, last = (model.prompts.label_words[label] for label in self.labels)
+        options = f"{', '.join(others)} or {last}"
+        return model.prompts.templates[task].format(review=self.passage, target=self.subject, options=options, **answers)
+
+    def query(self, model: Model, task: str, vote: int = 0, **answers: str) -> LabelQuery:
+        return LabelQuery(self.prompt(model, task, **answers), self.labels, task, vote)
+
+
+def pose(
+    model: Model, review: str, target: str | None, start: int | None = None, labels: Sequence[str] = POLARITIES
+) -> list[Question]:
+    """One question for each window that may bear on the target. A short review gives one."""
+    sentences = split_sentences(review)
+    mentions = find_mentions(review, target, start) if target else []
+    if mentions:
+        windows = windows_around(sentences, mentions, model.target_window)
+    else:
+        windows = windows_across(sentences, model.target_window if target else model.review_window)
+    offered = (*labels, ABSENT) if target and not mentions else tuple(labels)
+    subject = model.prompts.whole_review
+    if target:
+        subject = model.prompts.named_target.format(target=" ".join(model.clean(target).split()))
+    passages = [render(review, window, mentions, model.clean, model.prompts.mention) for window in windows]
+    return [
+        Question(review, target, mentions, window, offered, passage, subject)
+        for window, passage in zip(windows, passages, strict=True)
+    ]

@@ -1,0 +1,54 @@
+"""T5 on the CPU: CTranslate2 in int8."""
+
+import json
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+import ctranslate2
+import joblib
+import numpy as np
+
+from hintsight.models.runtime import Decoded, Request
+
+_MOST_WORKERS = 4
+_BATCH_TOKENS = 1536
+
+
+class CTranslate2Runtime:
+    def __init__(self, folder: Path, compute_type: str = "int8") -> None:
+        cores = joblib.cpu_count(only_physical_cores=True)
+        # Workers with a batch each beat threads that share one: the matrices are too small to split well.
+        self._workers = min(cores, _MOST_WORKERS)
+        self._translator = ctranslate2.Translator(
+            str(folder), compute_type=compute_type, inter_threads=self._workers, intra_threads=cores // self._workers
+        )
+        self._pieces: list[str] = json.loads((folder / "shared_vocabulary.json").read_bytes())
+        self._ids = {piece: number for number, piece in enumerate(self._pieces)}
+
+    def decode(self, requests: Sequence[Request], max_tokens: int, logit_steps: int = 0) -> list[Decoded]:
+        sources = [[self._pieces[i] for i in request.source] for request in requests]
+        prefixes = [[self._pieces[i] for i in request.prefix] for request in requests]
+        tokens = sum(map(len, sources))
+        results = self._translator.translate_batch(
+            sources,
+            prefixes if any(prefixes) else None,
+            batch_type="tokens",
+            max_batch_size=min(_BATCH_TOKENS, math.ceil(tokens / self._workers * 1.1)),
+            beam_size=1,
+            max_input_length=0,  # the default cuts long prompts silently
+            min_decoding_length=0,
+            max_decoding_length=max_tokens,
+            length_penalty=0,
+            return_scores=True,
+            return_end_token=True,
+            return_logits_vocab=logit_steps > 0,
+        )
+        return [
+            Decoded(
+                [self._ids[piece] for piece in result.hypotheses[0]],
+                result.scores[0],
+                np.array([np.asarray(step).ravel() for step in result.logits[0][:logit_steps]] if logit_steps else []),
+            )
+            for result in results
+        ]

@@ -1,0 +1,58 @@
+"""Getting a model's files from the Hugging Face Hub, or from its cache with no network."""
+
+import json
+from pathlib import Path
+
+from hintsight.errors import ModelError
+from hintsight.progress import notify
+
+# Safetensors only: the older weight files are pickles.
+_FILES = ["config.json", "*token*.json", "spiece.model", "model*.safetensors", "model.safetensors.index.json"]
+
+
+def fetch_model(name: str, revision: str | None = None) -> Path:
+    """The folder that holds a T5's files. They are downloaded on first use."""
+    folder = Path(name).expanduser()
+    if not folder.is_dir():
+        folder = _cached(name, revision) or _download(name, revision)
+    if not _is_complete(folder):
+        raise ModelError(f"{name} lacks config.json, a tokenizer or safetensors weights. Name a T5 that has them.")
+    kind = json.loads((folder / "config.json").read_bytes()).get("model_type")
+    if kind not in ("t5", "mt5"):
+        raise ModelError(f"{name} is a {kind} model, not a T5. Serve it, and use compatible:NAME@URL.")
+    return folder
+
+
+def _is_complete(folder: Path) -> bool:
+    index = folder / "model.safetensors.index.json"
+    weights = set(json.loads(index.read_bytes())["weight_map"].values()) if index.exists() else {"model.safetensors"}
+    has_tokenizer = (folder / "tokenizer.json").exists() or (folder / "spiece.model").exists()
+    return has_tokenizer and all((folder / file).exists() for file in ("config.json", *weights))
+
+
+def _cached(name: str, revision: str | None) -> Path | None:
+    from huggingface_hub import try_to_load_from_cache
+
+    try:
+        config = try_to_load_from_cache(name, "config.json", revision=revision)
+    except ValueError:
+        raise ModelError(f"{name} is neither a folder nor a model's name, such as google/flan-t5-base.") from None
+    return Path(config).parent if isinstance(config, str) and _is_complete(Path(config).parent) else None
+
+
+def _download(name: str, revision: str | None) -> Path:
+    from huggingface_hub import HfApi, snapshot_download
+    from huggingface_hub.errors import HfHubHTTPError
+    from huggingface_hub.utils import filter_repo_objects
+
+    try:
+        listing = HfApi().model_info(name, revision=revision, files_metadata=True, timeout=30).siblings or []
+        wanted = filter_repo_objects(listing, allow_patterns=_FILES, key=lambda file: file.rfilename)
+        notify(f"Downloading {name} ({sum(file.size or 0 for file in wanted) / 1e6:,.0f} MB). This happens once.")
+        return Path(snapshot_download(name, revision=revision, allow_patterns=_FILES))
+    except HfHubHTTPError as error:
+        status = error.response.status_code
+        raise ModelError(f"The Hugging Face Hub did not give {name} (HTTP {status}). Check the name.") from None
+    except Exception as error:  # the hub's client raises many unrelated types when the network or disk fails
+        cause = str(error).partition("\n")[0] or type(error).__name__
+        raise ModelError(f"Could not download {name} ({cause}). Check the network and disk, then try again.") from None

@@ -1,0 +1,62 @@
+"""What a model's name means."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+from urllib.parse import urlsplit
+
+from hintsight.errors import InputError
+from hintsight.models.manifest import MANIFEST
+
+SHIPPED = Path(__file__).parent.parent / "weights"
+_CHOICES = "local, hf:NAME_OR_FOLDER, openai, openai:NAME, compatible:NAME@URL, or a folder that train wrote"
+
+
+@dataclass(frozen=True)
+class ModelName:
+    """`source` is a folder, a hub name or an API's model name. It is empty for OpenAI's default."""
+
+    kind: Literal["trained", "hf", "openai", "compatible"]
+    source: str
+    url: str | None = None
+
+    @property
+    def remote(self) -> bool:
+        return self.kind in ("openai", "compatible")
+
+
+def parse_model_name(name: str) -> ModelName:
+    kind, _, rest = name.partition(":")
+    if name == "local":
+        return ModelName("trained", str(SHIPPED / "local"))
+    if name == "openai" or (kind == "openai" and rest):
+        return ModelName("openai", rest)
+    if kind == "hf" and rest:
+        return ModelName("hf", rest)
+    if kind == "compatible":
+        return _compatible(rest)
+    try:
+        folder = Path(name).expanduser()
+        if name and (folder / MANIFEST).is_file():
+            return ModelName("trained", str(folder))
+    except (OSError, RuntimeError):
+        pass
+    raise InputError(f"Unknown model {name!r}. Use {_CHOICES}.")
+
+
+def _compatible(rest: str) -> ModelName:
+    usage = InputError("Write a compatible model as compatible:NAME@URL, as in compatible:llama3@http://localhost:11434/v1.")
+    parts = re.fullmatch(r"(.+?)@(https?://\S+)", rest)
+    if not parts:
+        raise usage
+    try:
+        url = urlsplit(parts[2])
+        if not url.hostname or url.port == 0:
+            raise usage
+    except ValueError:
+        raise usage from None
+    if "@" in url.netloc or url.query:
+        # The model's name goes into findings and logs.
+        raise InputError("A model's URL cannot hold a password or a query. Put the key in HINTSIGHT_COMPATIBLE_API_KEY.")
+    return ModelName("compatible", parts[1], parts[2])

@@ -1,0 +1,100 @@
+"""T5 in torch: for the GPU, and for a model in training."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+
+from hintsight.errors import ModelError
+from hintsight.models.runtime import Decoded, Request
+
+
+def fastest_dtype(device: str) -> torch.dtype:
+    """bf16 where the hardware has it. Never fp16, in which T5 overflows."""
+    if device == "cuda":
+        return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float32
+    return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+
+
+def load_t5(base: Path, adapter: Path | None = None, **options: Any) -> Any:
+    """The network in fp32 on the CPU, with any adapter merged in."""
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    network = transformers.AutoModelForSeq2SeqLM.from_pretrained(
+        base, dtype=torch.float32, use_safetensors=True, **options
+    )
+    if adapter is None:
+        return network
+    from peft import PeftModel
+
+    return PeftModel.from_pretrained(network, adapter, torch_device="cpu").merge_and_unload()
+
+
+def padded(rows: Sequence[Sequence[float]], filler: float, device: Any) -> torch.Tensor:
+    width = max(map(len, rows))
+    return torch.tensor([[*row, *[filler] * (width - len(row))] for row in rows], device=device)
+
+
+def encoder_inputs(sources: Sequence[Sequence[int]], device: Any) -> dict[str, torch.Tensor]:
+    ids = padded(sources, -1, device)
+    return {"input_ids": ids.clamp(min=0), "attention_mask": (ids >= 0).long()}
+
+
+class TorchRuntime:
+    def __init__(self, network: Any, batch_size: int = 128) -> None:
+        self.network = network
+        self.batch_size = batch_size
+
+    def decode(self, requests: Sequence[Request], max_tokens: int, logit_steps: int = 0) -> list[Decoded]:
+        waiting = sorted(range(len(requests)), key=lambda i: -len(requests[i].source))
+        done: dict[int, Decoded] = {}
+        while waiting:
+            batch = waiting[: self.batch_size]
+            try:
+                decoded = self._decode_batch([requests[i] for i in batch], max_tokens, logit_steps)
+            except torch.OutOfMemoryError:
+                if len(batch) == 1:
+                    raise ModelError("The GPU is out of memory. Free some, or use --device cpu.") from None
+                self.batch_size = len(batch) // 2
+                continue
+            done.update(zip(batch, decoded, strict=True))
+            waiting = waiting[len(batch) :]
+        return [done[i] for i in range(len(requests))]
+
+    @torch.no_grad()
+    def _decode_batch(self, requests: Sequence[Request], max_tokens: int, logit_steps: int) -> list[Decoded]:
+        device, config = self.network.device, self.network.config
+        inputs = encoder_inputs([request.source for request in requests], device)
+        encoded = self.network.get_encoder()(**inputs)
+        forced = padded([[*request.prefix, *[-1] * max_tokens] for request in requests], -1, device)
+        token = torch.full((len(requests),), config.decoder_start_token_id, device=device)
+        open_ = torch.ones_like(token, dtype=torch.bool)
+        total = torch.zeros(len(requests), device=device)
+        cache, tokens, kept = None, [], []
+        for step in range(max_tokens):
+            output = self.network(
+                encoder_outputs=encoded,
+                attention_mask=inputs["attention_mask"],
+                decoder_input_ids=token[:, None],
+                cache=cache,
+                use_cache=True,
+            )
+            cache, logits = output.past_key_values, output.logits[:, -1].float()
+            if step < logit_steps:
+                kept.append(logits)
+            best, token = logits.log_softmax(-1).max(-1)
+            free = forced[:, step] < 0
+            token = token.where(free, forced[:, step])
+            total += best * (free & open_)
+            tokens.append(token.where(open_, -1))
+            open_ &= token != config.eos_token_id
+            if not open_.any():
+                break
+        answers = [[i for i in row if i >= 0] for row in torch.stack(tokens, 1).tolist()]
+        openings = (torch.stack(kept, 1).cpu() if kept else torch.empty(len(requests), 0)).numpy()
+        return [
+            Decoded(answer, score, opening[: len(answer)])
+            for answer, score, opening in zip(answers, total.tolist(), openings, strict=True)
+        ]

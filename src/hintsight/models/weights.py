@@ -1,0 +1,58 @@
+"""Which files make up a local model."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from tokenizers import Tokenizer
+
+from hintsight.errors import ModelError
+from hintsight.models.hub import fetch_model
+from hintsight.models.manifest import ADAPTER, Manifest
+
+
+@dataclass(frozen=True)
+class Weights:
+    """`manifest` is null for a T5 as it is. `base_name` and `base_revision` find the base again."""
+
+    base: Path
+    base_name: str
+    base_revision: str | None
+    adapter: Path | None = None
+    manifest: Manifest | None = None
+
+    @property
+    def revision(self) -> str:
+        """Changes whenever the weights do."""
+        stamps = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in self.base.glob("*.safetensors")]
+        base = self.base_revision or _digest(repr((self.base_name, sorted(stamps))).encode())
+        return base[:12] + (f"-{_digest((self.adapter / ADAPTER).read_bytes())}" if self.adapter else "")
+
+    def tokenizer(self) -> Tokenizer:
+        if (self.base / "tokenizer.json").exists():
+            return Tokenizer.from_file(str(self.base / "tokenizer.json"))
+        from transformers import AutoTokenizer
+
+        return AutoTokenizer.from_pretrained(self.base).backend_tokenizer
+
+
+def plain_weights(name: str, revision: str | None = None) -> Weights:
+    folder = fetch_model(name, revision)
+    if Path(name).expanduser().is_dir():
+        return Weights(folder, str(folder.resolve()), None)
+    return Weights(folder, name, folder.name)  # the hub's cache names a snapshot by its commit
+
+
+def trained_weights(folder: Path) -> Weights:
+    manifest = Manifest.read(folder)
+    if manifest.base is None:
+        base, adapter = plain_weights(str(folder)), None
+    elif (folder / ADAPTER).exists():
+        base, adapter = plain_weights(manifest.base, manifest.base_revision), folder
+    else:
+        raise ModelError(f"{folder} lacks {ADAPTER}. Copy the whole folder, or train again.")
+    return Weights(base.base, base.base_name, base.base_revision, adapter, manifest)
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:12]

@@ -1,0 +1,37 @@
+"""Settings, read from the environment."""
+
+from pathlib import Path
+
+import platformdirs
+from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from hintsight.errors import InputError
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="HINTSIGHT_", env_ignore_empty=True)
+
+    home: Path = Field(default_factory=lambda: platformdirs.user_data_path("hintsight"))
+    cache: Path = Field(default_factory=lambda: platformdirs.user_cache_path("hintsight"))
+    data_url: str = "https://raw.githubusercontent.com"
+
+    openai_api_key: SecretStr | None = Field(default=None, validation_alias="OPENAI_API_KEY")
+    openai_base_url: str = Field(default="https://api.openai.com/v1", validation_alias="OPENAI_BASE_URL")
+    openai_model: str = "gpt-6-luna"
+    compatible_api_key: SecretStr | None = None
+    # US dollars for a million tokens in and out, by model name.
+    prices: dict[str, tuple[float, float]] = {"gpt-6-luna": (0.10, 0.50)}
+    api_timeout: PositiveFloat = 60
+    api_attempts: PositiveInt = 3
+    api_concurrency: PositiveInt = 8
+
+
+def load_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise InputError(f"HINTSIGHT_{str(problem['loc'][0]).upper()} is not valid: {problem['msg']}.") from None
+    except ValueError:
+        raise InputError('HINTSIGHT_PRICES is not valid JSON. Write it as {"model": [0.1, 0.5]}.') from None

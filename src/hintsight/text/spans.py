@@ -1,0 +1,60 @@
+"""Finding targets and sentences. Offsets always index the review as it was given."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from hintsight.errors import InputError
+
+# Text without punctuation is cut into pieces of this length, so that a window can always be built.
+LONGEST_SENTENCE = 400
+
+_SENTENCE_END = re.compile(
+    r"(?<!\bmr)(?<!\bmrs)(?<!\bms)(?<!\bdr)(?<!\bst)(?<!\bvs)(?<!\be\.g)(?<!\bi\.e)(?<![.!?…])"
+    r"[.!?…]++[\"'”’)]*+(?=\s)|[。！？]+|\n",
+    re.IGNORECASE,
+)
+# Scripts written without spaces have no word edges to respect.
+_SPACED_LETTER = r"[^\W_\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]"
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+
+    def overlaps(self, other: "Span") -> bool:
+        return self.start < other.end and other.start < self.end
+
+
+def find_mentions(review: str, target: str, start: int | None = None) -> list[Span]:
+    """Every place where the review names the target, in any letter case, or only the place at `start`."""
+    words = r"\s+".join(re.sub("['’]", "['’]", re.escape(word)) for word in target.split())
+    if start is not None:
+        found = re.compile(words, re.IGNORECASE).match(review, start) if start >= 0 else None
+        if found:
+            return [Span(*found.span())]
+        places = ", ".join(str(span.start) for span in find_mentions(review, target)[:5])
+        fix = f"It starts at {places}." if places else "The review does not name it, so leave start out."
+        raise InputError(f"The target {target!r} is not at start {start}. {fix}")
+    whole_words = rf"(?<!{_SPACED_LETTER}){words}(?!{_SPACED_LETTER})"
+    return [Span(*found.span()) for found in re.finditer(whole_words, review, re.IGNORECASE)]
+
+
+def split_sentences(review: str) -> list[Span]:
+    """Spans that cover everything but the white space between them."""
+    ends = [found.end() for found in _SENTENCE_END.finditer(review)]
+    pairs = zip([0, *ends], [*ends, len(review)], strict=True)
+    return [piece for start, end in pairs for piece in _pieces(review, start, end)]
+
+
+def _pieces(review: str, start: int, end: int) -> Iterator[Span]:
+    while start < end:
+        cut = end
+        if end - start > LONGEST_SENTENCE:
+            limit = start + LONGEST_SENTENCE
+            space = review.rfind(" ", start + LONGEST_SENTENCE // 2, limit)
+            cut = space if space > 0 else limit
+        piece = review[start:cut]
+        if piece.strip():
+            yield Span(cut - len(piece.lstrip()), start + len(piece.rstrip()))
+        start = cut

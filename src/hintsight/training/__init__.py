@@ -1,0 +1,1 @@
+"""Training: one loop for every model, and what each model learns from."""

@@ -1,0 +1,92 @@
+"""Teaching a T5 to answer prompts: preparing the network, batching, the loss, and saving."""
+
+import json
+import random
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+from peft import LoraConfig, PeftModel, get_peft_model, get_peft_model_state_dict
+from safetensors.torch import save_file
+from tokenizers import Tokenizer
+
+from hintsight.models.manifest import ADAPTER
+from hintsight.models.torch_runtime import encoder_inputs, fastest_dtype, load_t5, padded
+from hintsight.models.weights import Weights
+
+_LORA = {"r": 16, "lora_alpha": 32, "target_modules": ["o", "q", "v", "wo"]}
+# An answer's first token carries the decision. At full weight the many that follow would drown it.
+_LATER_TOKEN_WEIGHT = 0.3
+
+
+class Lesson(NamedTuple):
+    """A prompt and its answer. An answer that is not `whole` is only an opening, and what follows is left free."""
+
+    prompt: str
+    answer: str
+    whole: bool = True
+
+
+class Encoded(NamedTuple):
+    source: list[int]
+    answer: list[int]
+
+
+def trainable_t5(start: Weights, full: bool, device: str) -> Any:
+    # On a CPU, dropout's random numbers and the fused attention's backward pass each cost a large share of a step.
+    options = {"dropout_rate": 0.0, "attn_implementation": "eager"} if device == "cpu" or not full else {}
+    if full:
+        return load_t5(start.base, start.adapter, **options).requires_grad_().to(device)
+    network = load_t5(start.base, **options).to(fastest_dtype(device))
+    if network.config.dense_act_fn == "gelu_new":
+        for block in network.modules():
+            if hasattr(block, "act"):
+                block.act = torch.nn.GELU("tanh")  # the same function, in one pass over memory
+    if start.adapter:
+        return PeftModel.from_pretrained(network, start.adapter, is_trainable=True, torch_device="cpu").to(device)
+    return get_peft_model(network, LoraConfig(**_LORA)).to(device)
+
+
+def mixed_precision(network: Any) -> Any:
+    device = network.device.type
+    return torch.autocast(device, torch.bfloat16, enabled=fastest_dtype(device) == torch.bfloat16)
+
+
+def make_batches(lessons: Sequence[Lesson], tokenizer: Tokenizer, size: int, rng: random.Random) -> list[list[Encoded]]:
+    """Batches of like length, so that little work goes into padding, in random order."""
+    encoded = [
+        Encoded(tokenizer.encode(prompt).ids, tokenizer.encode(answer, add_special_tokens=whole).ids)
+        for prompt, answer, whole in lessons
+    ]
+    encoded.sort(key=lambda item: (len(item.answer) > 6, len(item.source)))
+    batches = [encoded[first : first + size] for first in range(0, len(encoded), size)]
+    rng.shuffle(batches)
+    return batches
+
+
+def answer_loss(network: Any, batch: Sequence[Encoded]) -> torch.Tensor:
+    device = network.device
+    answers = padded([item.answer for item in batch], -100, device)
+    with mixed_precision(network):
+        logits = network(
+            **encoder_inputs([item.source for item in batch], device),
+            decoder_input_ids=network.prepare_decoder_input_ids_from_labels(answers),
+            use_cache=False,
+        ).logits
+    losses = torch.nn.functional.cross_entropy(logits.flatten(0, 1).float(), answers.flatten(), reduction="none")
+    losses = losses.view_as(answers)
+    return (losses[:, 0].sum() + _LATER_TOKEN_WEIGHT * losses[:, 1:].sum()) / len(batch)
+
+
+def save_t5(network: Any, tokenizer: Tokenizer, folder: Path) -> None:
+    if not isinstance(network, PeftModel):
+        network.save_pretrained(folder)
+        tokenizer.save(str(folder / "tokenizer.json"))
+        return
+    tensors = get_peft_model_state_dict(network, save_embedding_layers=False)
+    save_file({name: tensor.half() for name, tensor in tensors.items()}, folder / ADAPTER)
+    # Written by hand, because peft's own file records the base model's path on this machine.
+    config = network.peft_config["default"]
+    shape = {"r": config.r, "lora_alpha": config.lora_alpha, "target_modules": sorted(config.target_modules)}
+    (folder / "adapter_config.json").write_text(json.dumps({"peft_type": "LORA", **shape}) + "\n", encoding="utf-8")

@@ -1,0 +1,106 @@
+"""`hintsight train thor`: supervise the hops, and revise the reasoning towards the gold label."""
+
+import hashlib
+import random
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from hintsight.corpora.rows import Row, sample_rows
+from hintsight.errors import InputError
+from hintsight.models.load import choose_device, find_weights
+from hintsight.models.local import LocalModel
+from hintsight.models.manifest import MANIFEST, Manifest
+from hintsight.models.torch_runtime import TorchRuntime
+from hintsight.progress import notify
+from hintsight.training.calibration import calibrate
+from hintsight.training.lessons import draw_lessons
+from hintsight.training.loop import CHECKPOINT, Plan, fit
+from hintsight.training.mix import Mix
+from hintsight.training.seq2seq import Encoded, answer_loss, make_batches, mixed_precision, save_t5, trainable_t5
+from hintsight_prompts import load_prompts
+
+_ROWS_IN_A_DEV_CHECK = 800
+
+
+@dataclass(frozen=True)
+class Recipe:
+    epochs: float = 3.0
+    learning_rate: float | None = None
+    batch_size: int = 16
+    full: bool = False
+    revising: bool = True
+    seed: int = 0
+
+
+@dataclass
+class _ThorCourse:
+    network: Any
+    model: LocalModel
+    rows: Sequence[Row]
+    dev: Sequence[Row]
+    recipe: Recipe
+
+    def batches(self, rows: range) -> list[list[Encoded]]:
+        batches = self._batches(self.rows[rows.start : rows.stop], f"{self.recipe.seed}:{rows.start}")
+        self.network.train()
+        return batches
+
+    def loss(self, batch: Sequence[Encoded]) -> torch.Tensor:
+        return answer_loss(self.network, batch)
+
+    @torch.no_grad()
+    def dev_loss(self) -> float:
+        return sum(self.loss(batch).item() * len(batch) for batch in self._batches(self.dev, "dev")) / len(self.dev)
+
+    def _batches(self, rows: Sequence[Row], seed: str) -> list[list[Encoded]]:
+        rng = random.Random(seed)
+        self.network.eval()
+        with mixed_precision(self.network):
+            lessons = draw_lessons(self.model, rows, self.recipe.revising, rng)
+        return make_batches(lessons, self.model.tokenizer, self.recipe.batch_size, rng)
+
+
+def train_thor(mix: Mix, start: str, folder: Path, recipe: Recipe, device: str = "auto") -> Manifest:
+    """Train from the model named `start`, and write a model to `folder`. The same call resumes a stopped run."""
+    if (folder / MANIFEST).exists() or (any(folder.glob("[!.]*")) and not (folder / CHECKPOINT).exists()):
+        raise InputError(f"{folder} is not empty. Choose a new folder, so that nothing is overwritten.")
+    rows = mix.schedule(recipe.epochs, recipe.seed)
+    if not rows:
+        raise InputError("That leaves no rows to train on. Raise --epochs.")
+    weights, device = find_weights(start), choose_device(device)
+    torch.manual_seed(recipe.seed)
+    network = trainable_t5(weights, recipe.full, device)
+    runtime = TorchRuntime(network, batch_size=64)
+    model = LocalModel(start, weights.revision, load_prompts("tuned"), weights.tokenizer(), runtime, seed=recipe.seed)
+    rate = recipe.learning_rate or (1e-4 if recipe.full else 3e-4 if weights.manifest else 6e-4)
+    identity = hashlib.sha256(repr((weights.revision, recipe, rows, mix.dev)).encode()).hexdigest()
+    notify(f"Training on {len(rows):,} rows ({device}), with {len(mix.dev):,} set aside for selection and calibration.")
+
+    course = _ThorCourse(network, model, rows, sample_rows(mix.dev, _ROWS_IN_A_DEV_CHECK), recipe)
+    losses = fit(network, course, Plan(len(rows), rate, folder, identity))
+    notify("Calibrating on the dev rows.")
+    network.eval()
+    with mixed_precision(network):
+        calibration = calibrate(model, mix.dev)
+
+    stage = asdict(recipe) | {
+        "learning_rate": rate,
+        "rows": len(rows),
+        "distinct_rows": {name: len(pool) for name, (pool, _) in mix.sources.items()},
+        "dev_losses": [round(loss, 4) for loss in losses],
+    }
+    manifest = Manifest(
+        base=None if recipe.full else weights.base_name,
+        base_revision=None if recipe.full else weights.base_revision,
+        prompts_version=model.prompts.version,
+        calibration=calibration,
+        stages=[*(weights.manifest.stages if weights.manifest else []), stage],
+    )
+    save_t5(network, model.tokenizer, folder)
+    manifest.write(folder)  # last, since it is what marks the folder as a model
+    (folder / CHECKPOINT).unlink()
+    return manifest
