@@ -1,0 +1,1 @@
+"""The evaluation harness: suites, run logs, reports and speed benchmarks."""

@@ -1,9 +1,11 @@
 """Writing files whole or not at all."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from hintsight.errors import InputError
 
 
 @contextmanager
@@ -16,3 +18,14 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def check_destination(path: Path, inputs: Iterable[Path] = ()) -> None:
+    """Refuses, before any long work, a place that cannot be written or that holds an input."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name a file.")
+    if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
+        raise InputError(f"{path} is an input of this run. Write to another file.")
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise InputError(f"Cannot write {path}, since {folder} is not a writable folder. Choose another place.")

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import platformdirs
-from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationError
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from hintsight.errors import InputError
@@ -25,6 +25,7 @@ class Settings(BaseSettings):
     api_timeout: PositiveFloat = 60
     api_attempts: PositiveInt = 3
     api_concurrency: PositiveInt = 8
+    api_reasoning_tokens: NonNegativeInt = 0
 
 
 def load_settings() -> Settings:

@@ -2,11 +2,12 @@
 
 import hashlib
 import random
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 from hintsight.text.normalise import fingerprint
+from hintsight.text.spans import find_mentions
 
 _DEV_SEED = "hintsight-dev-1"
 
@@ -25,6 +26,10 @@ class Row:
     opinion: str | None = None
     evidence: str | None = None
 
+    def as_review(self) -> dict[str, Any]:
+        """The question without its answer, in the form that `Analyzer.analyze_many` takes."""
+        return {"text": self.text, "targets": [{"target": self.target, "start": self.start}] if self.target else []}
+
 
 def is_dev(text: str) -> bool:
     """A seeded tenth of all sentences. It depends on the sentence alone, so sets that share one agree on it."""
@@ -36,10 +41,19 @@ def sample_rows(rows: Sequence[Row], count: int, seed: int = 0) -> list[Row]:
     return [rows[i] for i in sorted(random.Random(seed).sample(range(len(rows)), min(count, len(rows))))]
 
 
-def balance(rows: Iterable[Row]) -> list[Row]:
-    """A fixed draw with as many rows of each label as the rarest has."""
-    by_label = defaultdict(list)
-    for row in rows:
-        by_label[row.label].append(row)
-    size = min(map(len, by_label.values()))
-    return [row for label in sorted(by_label) for row in sample_rows(by_label[label], size)]
+def can_distract(row: Row, other: Row) -> bool:
+    """Both must name their targets, and different ones, or joining them could change the right label."""
+    named = row.start is not None and other.start is not None
+    return named and not find_mentions(row.text, other.target or "")
+
+
+def distracted(row: Row, other: Row, before: bool) -> Row:
+    """The row, with another row's text added as a sentence of its own."""
+    if not before:
+        return replace(row, text=f"{_closed(row.text)} {other.text}")
+    opening = _closed(other.text) + " "
+    return replace(row, text=opening + row.text, start=None if row.start is None else row.start + len(opening))
+
+
+def _closed(text: str) -> str:
+    return text if text.rstrip().endswith((".", "!", "?")) else text + "."

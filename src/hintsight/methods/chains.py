@@ -1,5 +1,6 @@
 """The methods, as chains of steps."""
 
+import os
 from collections.abc import Callable
 
 from langsmith import tracing_context
@@ -32,6 +33,8 @@ VOTING_METHODS = frozenset({"thor"})
 
 
 def run_chain(chain: Step, cases: list[Case]) -> list[Case]:
+    for obsolete in ("LANGCHAIN_TRACING", "LANGCHAIN_HANDLER"):  # with tracing off, these make LangChain raise
+        os.environ.pop(obsolete, None)
     # An inherited LANGSMITH_TRACING would otherwise upload every review.
     with tracing_context(enabled=False):
         return chain.invoke(cases)

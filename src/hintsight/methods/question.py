@@ -19,10 +19,16 @@ class Question:
     passage: str
     subject: str
 
+    @property
+    def window_text(self) -> str:
+        return " ".join(self.review[start:end] for start, end in self.window)
+
     def prompt(self, model: Model, task: str, **answers: str) -> str:
         *others, last = (model.prompts.label_words[label] for label in self.labels)
         options = f"{', '.join(others)} or {last}"
-        return model.prompts.templates[task].format(review=self.passage, target=self.subject, options=options, **answers)
+        return model.prompts.templates[task].format(
+            review=self.passage, target=self.subject, options=options, **answers
+        )
 
     def query(self, model: Model, task: str, vote: int = 0, **answers: str) -> LabelQuery:
         return LabelQuery(self.prompt(model, task, **answers), self.labels, task, vote)

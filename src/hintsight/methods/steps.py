@@ -10,6 +10,7 @@ from hintsight.findings import Ballot, Hop, HopName, Usage
 from hintsight.methods.question import Question
 from hintsight.methods.voting import count_answers, count_labels
 from hintsight.models.protocol import LabelQuery, Model, Verdict
+from hintsight.text.spans import Span
 
 # How much more probability the label must get under another opinion for that one to explain the finding.
 _CLEARLY_BETTER = 0.05
@@ -26,6 +27,9 @@ class Case:
     label: str | None = None
     confidence: float | None = None
     implicit: bool | None = None
+    evidence: Span | None = None
+    # Other windows of the review hold the opposite view.
+    disputed: bool = False
     usage: Usage = field(default_factory=Usage)
     error: str | None = None
 
@@ -107,4 +111,6 @@ def _decide(case: Case, opinions: list[dict[str, str]], queries: list[LabelQuery
         )
         for query, verdict in zip(queries, verdicts, strict=True)
     ]
-    case.record(Hop(name="polarity", prompt=queries[0].prompt, chosen=case.label, candidates=candidates, ballots=ballots))
+    case.record(
+        Hop(name="polarity", prompt=queries[0].prompt, chosen=case.label, candidates=candidates, ballots=ballots)
+    )

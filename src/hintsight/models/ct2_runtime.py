@@ -27,6 +27,8 @@ class CTranslate2Runtime:
         self._ids = {piece: number for number, piece in enumerate(self._pieces)}
 
     def decode(self, requests: Sequence[Request], max_tokens: int, logit_steps: int = 0) -> list[Decoded]:
+        if not requests:
+            return []
         sources = [[self._pieces[i] for i in request.source] for request in requests]
         prefixes = [[self._pieces[i] for i in request.prefix] for request in requests]
         tokens = sum(map(len, sources))

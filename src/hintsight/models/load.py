@@ -26,7 +26,9 @@ def load_model(name: str, device: str = "auto", seed: int = 0, store: AnswerStor
     weights = find_weights(name)
     prompts = load_prompts("tuned" if weights.manifest else "plain")
     calibration = weights.manifest.calibration if weights.manifest else {}
-    return LocalModel(name, weights.revision, prompts, weights.tokenizer(), _runtime(weights, device), calibration, seed)
+    return LocalModel(
+        name, weights.revision, prompts, weights.tokenizer(), _runtime(weights, device), calibration, seed
+    )
 
 
 def find_weights(name: str) -> Weights:

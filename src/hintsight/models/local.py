@@ -78,7 +78,9 @@ class LocalModel:
         for first in range(0, len(distinct), _PROMPTS_AT_ONCE):
             batch = distinct[first : first + _PROMPTS_AT_ONCE]
             requests = self._requests([query.prompt for query in batch])
-            for query, request, answer in zip(batch, requests, self.runtime.decode(requests, steps, steps), strict=True):
+            for query, request, answer in zip(
+                batch, requests, self.runtime.decode(requests, steps, steps), strict=True
+            ):
                 verdicts[query.prompt, query.labels] = self._verdict(query, request, answer)
         return [verdicts[query.prompt, query.labels] for query in queries]
 
@@ -97,10 +99,11 @@ class LocalModel:
             for prefix, score in drawn
             if prefix
         }
-        finished = {
-            branch: answer._replace(log_probability=answer.log_probability + branches[branch])
-            for branch, answer in zip(branches, self.runtime.decode(list(branches), max_tokens), strict=True)
-        }
+        finished = {branch: Decoded(list(branch.prefix), score, np.empty(0)) for branch, score in branches.items()}
+        end = self.tokenizer.token_to_id("</s>")
+        unended = [branch for branch in branches if branch.prefix[-1] != end]
+        for branch, answer in zip(unended, self.runtime.decode(unended, max_tokens), strict=True):
+            finished[branch] = answer._replace(log_probability=answer.log_probability + branches[branch])
         generations = []
         for request, trunk, drawn in zip(requests, trunks, forks, strict=True):
             answers = [finished[Request(request.source, prefix)] if prefix else trunk for prefix, _ in drawn]

@@ -1,5 +1,6 @@
 """What a model's name means."""
 
+import ipaddress
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -45,8 +46,17 @@ def parse_model_name(name: str) -> ModelName:
     raise InputError(f"Unknown model {name!r}. Use {_CHOICES}.")
 
 
+def is_loopback(host: str | None) -> bool:
+    try:
+        return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
+    except ValueError:
+        return False
+
+
 def _compatible(rest: str) -> ModelName:
-    usage = InputError("Write a compatible model as compatible:NAME@URL, as in compatible:llama3@http://localhost:11434/v1.")
+    usage = InputError(
+        "Write a compatible model as compatible:NAME@URL, as in compatible:llama3@http://localhost:11434/v1."
+    )
     parts = re.fullmatch(r"(.+?)@(https?://\S+)", rest)
     if not parts:
         raise usage
@@ -58,5 +68,7 @@ def _compatible(rest: str) -> ModelName:
         raise usage from None
     if "@" in url.netloc or url.query:
         # The model's name goes into findings and logs.
-        raise InputError("A model's URL cannot hold a password or a query. Put the key in HINTSIGHT_COMPATIBLE_API_KEY.")
+        raise InputError(
+            "A model's URL cannot hold a password or a query. Put the key in HINTSIGHT_COMPATIBLE_API_KEY."
+        )
     return ModelName("compatible", parts[1], parts[2])

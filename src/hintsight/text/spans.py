@@ -15,7 +15,8 @@ _SENTENCE_END = re.compile(
     re.IGNORECASE,
 )
 # Scripts written without spaces have no word edges to respect.
-_SPACED_LETTER = r"[^\W_\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]"
+# Compiled apart from the target, since this class takes milliseconds to compile.
+_SPACED_LETTER = re.compile(r"[^\W_\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 
 
 class Span(NamedTuple):
@@ -28,16 +29,26 @@ class Span(NamedTuple):
 
 def find_mentions(review: str, target: str, start: int | None = None) -> list[Span]:
     """Every place where the review names the target, in any letter case, or only the place at `start`."""
-    words = r"\s+".join(re.sub("['’]", "['’]", re.escape(word)) for word in target.split())
-    if start is not None:
-        found = re.compile(words, re.IGNORECASE).match(review, start) if start >= 0 else None
-        if found:
-            return [Span(*found.span())]
-        places = ", ".join(str(span.start) for span in find_mentions(review, target)[:5])
-        fix = f"It starts at {places}." if places else "The review does not name it, so leave start out."
-        raise InputError(f"The target {target!r} is not at start {start}. {fix}")
-    whole_words = rf"(?<!{_SPACED_LETTER}){words}(?!{_SPACED_LETTER})"
-    return [Span(*found.span()) for found in re.finditer(whole_words, review, re.IGNORECASE)]
+    words = re.compile(r"\s+".join(re.sub("['’]", "['’]", re.escape(word)) for word in target.split()), re.IGNORECASE)
+    if start is None:
+        return list(_whole_words(review, words))
+    found = words.match(review, start) if 0 <= start < len(review) else None
+    if found:
+        return [Span(*found.span())]
+    places = ", ".join(str(span.start) for span in find_mentions(review, target)[:5])
+    fix = f"It starts at {places}." if places else "The review does not name it, so leave start out."
+    raise InputError(f"The target {target!r} is not at start {start}. {fix}")
+
+
+def _whole_words(review: str, words: re.Pattern[str]) -> Iterator[Span]:
+    position = 0
+    while found := words.search(review, position):
+        start, end = found.span()
+        if _SPACED_LETTER.search(review[max(start - 1, 0) : start] + review[end : end + 1]):
+            position = start + 1
+        else:
+            yield Span(start, end)
+            position = end
 
 
 def split_sentences(review: str) -> list[Span]:

@@ -22,7 +22,9 @@ def windows_across(sentences: Sequence[Span], size: int) -> list[list[Span]]:
     return [[sentences[i] for i in group] for group in _packed(sentences, range(len(sentences)), size)]
 
 
-def render(review: str, window: Sequence[Span], mentions: Sequence[Span], clean: Callable[[str], str], mark: str) -> str:
+def render(
+    review: str, window: Sequence[Span], mentions: Sequence[Span], clean: Callable[[str], str], mark: str
+) -> str:
     """The window's text with each mention put into the `mark` template, and dots where sentences are left out."""
     parts: list[str] = []
     for run in _runs(review, window):

@@ -90,7 +90,9 @@ def _resume(plan: Plan, weights: dict[str, Any], optimizer: Any) -> tuple[int, l
     with safe_open(path, "pt") as saved:
         about = saved.metadata()
         if (about["format"], about["run"]) != (_CHECKPOINT_FORMAT, plan.identity):
-            raise InputError(f"{plan.folder} holds an unfinished run with other data or options. Choose another folder.")
+            raise InputError(
+                f"{plan.folder} holds an unfinished run with other data or options. Choose another folder."
+            )
         for key in saved.keys():  # noqa: SIM118
             part, name = key.split("/", 1)
             tensor = saved.get_tensor(key).clone()

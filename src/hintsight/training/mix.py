@@ -3,17 +3,16 @@
 import random
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 from hintsight.corpora.catalog import load_split, sentences_in_dev_splits, sentences_in_test_sets
 from hintsight.corpora.formats import read_worked
-from hintsight.corpora.rows import Row, is_dev, sample_rows
+from hintsight.corpora.rows import Row, can_distract, distracted, is_dev, sample_rows
 from hintsight.errors import InputError
 from hintsight.findings import ABSENT
 from hintsight.text.normalise import fingerprint
-from hintsight.text.spans import find_mentions
 from hintsight_prompts import WORKED_EXAMPLES
 
 # Rows drawn from each set in an epoch. Service and Twitter stay out, to measure domains that the model never saw.
@@ -106,18 +105,9 @@ def _endless(rows: Sequence[Row], rng: random.Random) -> Iterator[Row]:
 
 def _vary(row: Row, other: Row, rng: random.Random) -> Row:
     """Now and then add a sentence about something else, or ask about a thing from an unrelated review."""
-    if row.start is None or other.start is None or not other.target or find_mentions(row.text, other.target):
-        return row
     chance = rng.random()
-    if chance < _STRANGER_SHARE and other.opinion:
+    if chance < _STRANGER_SHARE and other.opinion and can_distract(row, other):
         return Row(row.text, other.target, None, ABSENT)
-    if chance > 1 - _DISTRACTED_SHARE / 2:
-        return replace(row, text=f"{_closed(row.text)} {other.text}")
-    if chance > 1 - _DISTRACTED_SHARE:
-        before = _closed(other.text) + " "
-        return replace(row, text=before + row.text, start=row.start + len(before))
+    if chance > 1 - _DISTRACTED_SHARE and can_distract(row, other):
+        return distracted(row, other, before=rng.random() < 0.5)
     return row
-
-
-def _closed(text: str) -> str:
-    return text if text.rstrip().endswith((".", "!", "?")) else text + "."

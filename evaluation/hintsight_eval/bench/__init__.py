@@ -1,0 +1,1 @@
+"""Speed and memory, as ratios to what a user would write first."""

@@ -1,0 +1,77 @@
+"""Scoring runs. The result is what `--json` prints, and what the table and the report show."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from itertools import combinations
+from statistics import median
+from typing import Any
+
+from hintsight.findings import ABSENT, Usage
+from hintsight.scoring import Answer, Sheet
+from hintsight_eval.runlog import Run
+
+
+def summarise(runs: Sequence[Run]) -> dict[str, Any]:
+    return {
+        "runs": [_run_summary(run) for run in runs],
+        "comparisons": [_comparison(first, second) for first, second in pairs(runs)],
+        "published": [
+            {"data": group[0].header.data, **figure.model_dump()}
+            for group in by_exam(runs)
+            for figure in group[0].header.published
+        ],
+    }
+
+
+def by_exam(runs: Sequence[Run]) -> list[list[Run]]:
+    groups = defaultdict(list)
+    for run in runs:
+        groups[run.header.data_hash].append(run)
+    return list(groups.values())
+
+
+def pairs(runs: Sequence[Run]) -> list[tuple[Run, Run]]:
+    return [pair for group in by_exam(runs) for pair in combinations(group, 2)]
+
+
+def _sheets(run: Run) -> dict[str, Sheet]:
+    answers = [Answer(entry.text, entry.label, entry.predicted, entry.finding.confidence) for entry in run.entries]
+    labels = [*run.header.labels, *([ABSENT] if any(answer.gold == ABSENT for answer in answers) else [])]
+    sheets = {"all": Sheet(answers, labels)}
+    for name, implicit in (("explicit", False), ("implicit", True)):
+        if chosen := [a for a, entry in zip(answers, run.entries, strict=True) if entry.implicit is implicit]:
+            sheets[name] = Sheet(chosen, labels)
+    return sheets | {"balanced": Sheet(answers, labels, balanced=True)}
+
+
+def _run_summary(run: Run) -> dict[str, Any]:
+    findings = [entry.finding for entry in run.entries]
+    usage = sum((finding.usage for finding in findings), Usage())
+    # A replayed answer takes no time, so it would flatter the model.
+    timed = [
+        (entry.seconds, entry.alone) for entry in run.entries if entry.seconds and not entry.finding.usage.replayed
+    ]
+    alone = [seconds for seconds, is_alone in timed if is_alone]
+    batched = [seconds for seconds, is_alone in timed if not is_alone] or alone
+    statuses = Counter(finding.status for finding in findings)
+    return {
+        "name": run.name,
+        **run.header.model_dump(exclude={"format", "published"}),
+        "slices": {name: sheet.scores() for name, sheet in _sheets(run).items()},
+        **{status: statuses[status] for status in ("failed", "unreadable", "not_mentioned")},
+        "failure": next((finding.reason for finding in findings if finding.status == "failed"), None),
+        "latency_seconds": median(alone) if alone else None,
+        "rows_per_second": len(batched) / sum(batched) if batched and not usage.replayed else None,
+        "usage": usage.model_dump(),
+        "log": str(run.path),
+    }
+
+
+def _comparison(first: Run, second: Run) -> dict[str, Any]:
+    others = _sheets(second)
+    return {
+        "data": first.header.data,
+        "first": first.name,
+        "second": second.name,
+        "slices": {name: sheet.against(others[name]) for name, sheet in _sheets(first).items()},
+    }

@@ -1,0 +1,151 @@
+"""One Chat Completions request: where it may go, what it carries, and what its outcome means."""
+
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import urlsplit
+
+import openai
+from openai.types.chat import ChatCompletion
+
+from hintsight.errors import ModelError
+from hintsight.findings import Usage
+from hintsight.models.names import ModelName, is_loopback
+from hintsight.models.retries import is_out_of_quota, with_retries
+from hintsight.settings import Settings
+
+# The SDK adds headers from OPENAI_* variables, which may hold secrets. Other servers get only these.
+_PLAIN_HEADERS = frozenset({"accept", "accept-encoding", "connection", "content-length", "content-type", "host"})
+# Not every OpenAI model takes these. One that the API names as unsupported is left out from then on.
+_OPTIONAL = ("reasoning_effort", "temperature")
+_HIDDEN_REASONING_TOKENS = 4096
+# Eight of these in a row mean that the server is down. Fewer may be the votes of one awkward review.
+_OUTAGE = 1 / 8
+
+
+@dataclass(frozen=True)
+class Reply:
+    """Text, or the error in its place. `doom` is 1 if every other request would fail too, and less if it may."""
+
+    text: str | None = None
+    error: str | None = None
+    doom: float = 0
+    usage: Usage = field(default_factory=Usage)
+
+
+class Endpoint:
+    def __init__(self, name: ModelName, settings: Settings) -> None:
+        self._settings = settings
+        self._is_openai = name.kind == "openai"
+        self._key_name = "OPENAI_API_KEY" if self._is_openai else "HINTSIGHT_COMPATIBLE_API_KEY"
+        self._unsupported: set[str] = set()
+        self.model = name.source or settings.openai_model
+        self.url = name.url or _openai_url(settings)
+        self.concurrency = settings.api_concurrency
+        key = settings.openai_api_key if self._is_openai else settings.compatible_api_key
+        self._key = key.get_secret_value().strip() if key else ""
+        if self._is_openai and not self._key:
+            raise ModelError("OPENAI_API_KEY is not set. Set it, or use --model local, which needs no key.")
+        if not (self._key.isascii() and self._key.isprintable()):
+            raise ModelError(f"{self._key_name} holds a character that no key has. Copy the key again.")
+        http = openai.DefaultHttpxClient(
+            follow_redirects=False,  # a redirect would take the review to a server that the user did not choose
+            trust_env=not is_loopback(urlsplit(self.url).hostname),  # as would a proxy, for a server on this machine
+            event_hooks={"request": [] if self._is_openai else [self._keep_plain_headers]},
+        )
+        self._client = openai.OpenAI(
+            api_key=self._key or "none",
+            base_url=self.url,
+            timeout=settings.api_timeout,
+            max_retries=0,
+            http_client=http,
+        )
+
+    def complete(self, system: str, prompt: str, max_tokens: int, temperature: float) -> Reply:
+        messages: Any = [{"role": "system", "content": system}, {"role": "user", "content": prompt}]
+        options = self._options(max_tokens, temperature)
+        try:
+            completion = with_retries(
+                lambda: self._client.chat.completions.create(model=self.model, messages=messages, **options),
+                self._settings.api_attempts,
+            )
+        except openai.APIError as error:
+            if self._is_openai and error.param in _OPTIONAL and error.param in options:
+                self._unsupported.add(error.param)
+                return self.complete(system, prompt, max_tokens, temperature)
+            return self._failure(error)
+        except ValueError:  # the body was not JSON
+            completion = None
+        try:
+            return self._read(completion)
+        except (AttributeError, LookupError, TypeError, ValueError):  # the SDK does not check a reply's shape
+            return Reply(error=f"{self.url} did not send a chat completion. Check that the URL ends in /v1.")
+
+    def _options(self, max_tokens: int, temperature: float) -> dict[str, Any]:
+        max_tokens += self._settings.api_reasoning_tokens
+        if not self._is_openai:
+            return {"max_tokens": max_tokens, "temperature": temperature}  # Ollama ignores the newer name
+        if "reasoning_effort" in self._unsupported:
+            max_tokens += _HIDDEN_REASONING_TOKENS
+        options = {"reasoning_effort": "none", "temperature": temperature, "max_completion_tokens": max_tokens}
+        return {name: value for name, value in options.items() if name not in self._unsupported} | {"store": False}
+
+    def _read(self, completion: ChatCompletion) -> Reply:
+        choice = completion.choices[0]
+        text = (choice.message.content or "").rpartition("</think>")[2].strip()
+        error = None
+        if choice.message.refusal or choice.finish_reason == "content_filter":
+            error = "The model refused to answer."
+        elif choice.finish_reason == "length":
+            error = "The model's reply was cut off. If it thinks before it answers, set HINTSIGHT_API_REASONING_TOKENS."
+        elif not text:
+            error = "The model's reply was empty."
+        return Reply(None if error else self._without_key(text), error, usage=self._usage(completion))
+
+    def _usage(self, completion: ChatCompletion) -> Usage:
+        if not completion.usage:
+            return Usage(requests=1, cost=None)
+        read, written = completion.usage.prompt_tokens or 0, completion.usage.completion_tokens or 0
+        price = self._settings.prices.get(self.model)
+        cost = (read * price[0] + written * price[1]) / 1e6 if price else None
+        return Usage(requests=1, input_tokens=read, output_tokens=written, cost=cost)
+
+    def _failure(self, error: openai.APIError) -> Reply:
+        if isinstance(error, openai.APITimeoutError):
+            seconds = self._settings.api_timeout
+            return Reply(error=f"{self.url} timed out after {seconds:g} s. Raise HINTSIGHT_API_TIMEOUT.", doom=_OUTAGE)
+        if not isinstance(error, openai.APIStatusError):
+            return Reply(error=f"Cannot reach {self.url}. Check the URL, and that the server is running.", doom=_OUTAGE)
+        if error.status_code == 401:  # the server's own message quotes part of the key
+            return Reply(error=f"{self.url} rejected the key (HTTP 401). Check {self._key_name}.", doom=1)
+        if is_out_of_quota(error):
+            return Reply(error="The account's quota is used up. Add credit, or use --model local.", doom=1)
+        said = error.body.get("message", error.body) if isinstance(error.body, dict) else error.body
+        detail = " ".join(self._without_key(str(said or "no reason given")).split())[:200].rstrip(".")
+        cause = f"{self.url} answered HTTP {error.status_code} ({detail})."
+        if error.status_code >= 429:
+            return Reply(error=f"{cause} Try again later.", doom=_OUTAGE)
+        wrong_place = error.status_code in (403, 404) or error.status_code < 400
+        return Reply(error=f"{cause} Check the model's name and the URL.", doom=int(wrong_place))
+
+    def _without_key(self, text: str) -> str:
+        # Local servers are often given a placeholder such as "x", which is no secret and occurs in ordinary words.
+        return text.replace(self._key, "[key]") if len(self._key) >= 8 else text
+
+    def _keep_plain_headers(self, request: Any) -> None:
+        for name in set(request.headers) - _PLAIN_HEADERS:
+            del request.headers[name]
+        request.headers["user-agent"] = "hintsight"
+        if self._key:
+            request.headers["authorization"] = f"Bearer {self._key}"
+
+
+def _openai_url(settings: Settings) -> str:
+    """An OPENAI_BASE_URL that another tool left in the environment must not take the key elsewhere."""
+    try:
+        url = urlsplit(settings.openai_base_url)
+        is_openai = url.scheme == "https" and (url.hostname or "").endswith(".openai.com")
+        if (is_openai or is_loopback(url.hostname)) and "@" not in url.netloc and url.port != 0:
+            return settings.openai_base_url
+    except ValueError:
+        pass
+    raise ModelError("OPENAI_BASE_URL is neither OpenAI nor this machine. Unset it, or use compatible:NAME@URL.")

@@ -1,0 +1,106 @@
+"""Telling which column is which, by its name and by whether its values fit."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from statistics import fmean
+from typing import Any
+
+from hintsight.errors import InputError
+
+_TEXT_WORDS = frozenset({"text", "review", "comment", "content", "body", "feedback", "sentence", "message", "tweet"})
+_QUALIFIERS = frozenset({"verified", "customer", "user", "full", "product", "guest", "original", "raw"})
+# How much wordier one column must be than the next to be taken unasked.
+_CLEAR_LEAD = 2
+
+
+def as_text(cell: Any) -> str:
+    return "" if cell is None else cell if isinstance(cell, str) else json.dumps(cell, ensure_ascii=False)
+
+
+def as_offset(cell: Any) -> int | None:
+    """Spreadsheets and pandas write whole numbers as 4.0 or 4,0 when a column has gaps."""
+    number = re.fullmatch(r"(\d{1,9})(?:[.,]0{1,2})?", as_text(cell).strip())
+    return int(number[1]) if number else None
+
+
+def same_name(column: str, name: str) -> bool:
+    return column.strip().casefold() == name.strip().casefold()
+
+
+def find_column(columns: Sequence[str], name: str) -> str | None:
+    return name if name in columns else next((column for column in columns if same_name(column, name)), None)
+
+
+def names_reviews(column: str) -> bool:
+    """True of "Review", "reviewText" and "verified_reviews", but not of "review_id"."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column).casefold()
+    words = {word.removesuffix("s") for word in re.split(r"[\s_.-]+", spaced) if word}
+    return bool(words & _TEXT_WORDS) and words <= _TEXT_WORDS | _QUALIFIERS
+
+
+def assign_roles(
+    columns: Sequence[str], rows: Sequence[Mapping[str, Any]], text_column: str | None, target_column: str | None
+) -> dict[str, str]:
+    roles = {"text": _named(columns, text_column) if text_column else _text_column(columns, rows)}
+    target = _named(columns, target_column) if target_column else find_column(columns, "target")
+    if not target or target == roles["text"]:
+        return roles
+    if target_column or _mostly(_is_wordy(cell) for cell in _filled(rows, target)):
+        roles["target"] = target
+        start = find_column(columns, "start")
+        if start and _mostly(_is_offset(row, start, roles["text"]) for row in rows if as_text(row.get(start)).strip()):
+            roles["start"] = start
+    return roles
+
+
+def _named(columns: Sequence[str], name: str) -> str:
+    column = find_column(columns, name)
+    if column is None:
+        raise InputError(f"There is no column {name!r}. The columns are: {_listed(columns)}.")
+    return column
+
+
+def _text_column(columns: Sequence[str], rows: Sequence[Mapping[str, Any]]) -> str:
+    lengths = {column: _mean_words(_filled(rows, column)) for column in columns}
+    wordy = sorted((column for column in columns if lengths[column]), key=lambda column: -lengths[column])
+    exact = find_column(columns, "text")
+    if exact and (exact in wordy or not _filled(rows, exact)):
+        return exact
+    # A long column of another name (the owner's reply, an address) must not displace the reviews.
+    candidates = [column for column in wordy if names_reviews(column)] or [c for c in wordy if lengths[c] >= 2]
+    if len(candidates) == 1 or (candidates and lengths[candidates[0]] >= _CLEAR_LEAD * lengths[candidates[1]]):
+        return candidates[0]
+    choices = _listed(candidates or columns)
+    raise InputError(f"Cannot tell which column holds the reviews. Pass --text-column with one of: {choices}.")
+
+
+def _filled(rows: Sequence[Mapping[str, Any]], column: str) -> list[Any]:
+    return [row[column] for row in rows if as_text(row.get(column)).strip()]
+
+
+def _mean_words(cells: Sequence[Any]) -> float:
+    if not _mostly(isinstance(cell, str) and _is_wordy(cell) for cell in cells):
+        return 0
+    return fmean(len(as_text(cell).split()) for cell in cells)
+
+
+def _is_wordy(cell: Any) -> bool:
+    """False of a number, a sum of money, a percentage or a date."""
+    return not re.fullmatch(
+        r"(?:[A-Z]{3} ?)?[-+\d\s.,:/%$€£¥()']+(?:[kKmM]|[A-Z]{3}|T[\d:.+Z-]+)?", as_text(cell).strip()
+    )
+
+
+def _is_offset(row: Mapping[str, Any], start: str, text: str) -> bool:
+    offset = as_offset(row[start])
+    return offset is not None and offset <= len(as_text(row.get(text)))
+
+
+def _mostly(checks: Iterable[bool]) -> bool:
+    results = list(checks)
+    return sum(results) > len(results) / 2
+
+
+def _listed(columns: Sequence[str]) -> str:
+    return ", ".join(repr(column[:40]) for column in columns[:30])

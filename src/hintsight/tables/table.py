@@ -1,0 +1,42 @@
+"""A file's rows, and what its columns are for."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from hintsight.errors import InputError
+from hintsight.tables.columns import as_offset, as_text
+
+
+class Record(NamedTuple):
+    line: int
+    cells: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Table:
+    """`roles` maps `text`, and `target` and `start` where the file has them, to a column."""
+
+    path: Path
+    columns: list[str]
+    records: list[Record]
+    roles: dict[str, str]
+
+    def text(self, record: Record) -> str:
+        return as_text(record.cells.get(self.roles["text"]))
+
+    def targets(self, record: Record) -> list[Any]:
+        """In the form that `Analyzer` takes. A JSON cell may hold a list of them."""
+        target = record.cells.get(self.roles["target"]) if "target" in self.roles else None
+        if isinstance(target, list):
+            return target
+        if not as_text(target).strip():
+            return []
+        start = as_text(record.cells.get(self.roles["start"])).strip() if "start" in self.roles else ""
+        if start and as_offset(start) is None:
+            raise InputError(f"The start {start!r} is not a whole number. Correct it, or leave it blank.")
+        return [{"target": as_text(target), "start": as_offset(start)}]
+
+    def describe(self) -> str:
+        taken = ", ".join(f"{role} from {column!r}" for role, column in self.roles.items())
+        return f"{self.path.name}: {len(self.records):,} rows; {taken}."

@@ -1,0 +1,39 @@
+"""Telling when a text is clearly not English. In doubt it counts as English, since short reviews give few clues."""
+
+import re
+import unicodedata
+from functools import cache
+from typing import Any
+
+# Frequent in English and rare elsewhere. A text with enough of them is spared the identifier, which is slow to load.
+_ENGLISH_WORDS = frozenset(
+    "the and it this that with but not very are were have had you they my our your great good love would".split()  # noqa: SIM905
+)
+_ENGLISH_SHARE = 0.12
+# The identifier knows about 140 languages, so with no clues it gives English 0.007. Sloppy English stays above this.
+_LEAST_ENGLISH = 0.0052
+_CLEAR = 0.3
+_LINK = re.compile(r"https?://\S+|[@#]\w+")
+
+
+def is_foreign(text: str) -> bool:
+    text = _LINK.sub(" ", unicodedata.normalize("NFKC", text)).lower()
+    words = re.findall(r"[^\W\d_]+", text)
+    letters = "".join(word for word in words if len(word) > 1 or _is_ideograph(word))  # lone letters are often faces
+    if not letters or sum(word in _ENGLISH_WORDS for word in words) >= _ENGLISH_SHARE * len(words):
+        return False
+    if sum(not unicodedata.name(letter, "").startswith("LATIN") for letter in letters) > len(letters) / 2:
+        return True
+    ranked = _identifier().rank(text)
+    return bool(ranked[0][1] > _CLEAR and dict(ranked)["en"] < _LEAST_ENGLISH)
+
+
+def _is_ideograph(letter: str) -> bool:
+    return unicodedata.name(letter, "").startswith("CJK")
+
+
+@cache
+def _identifier() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)

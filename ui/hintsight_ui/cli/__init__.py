@@ -1,0 +1,35 @@
+"""The `hintsight` command. Each command imports its libraries when it runs, so that `--help` is quick."""
+
+import sys
+
+import typer
+
+from hintsight.errors import HintsightError, InputError
+from hintsight_ui.cli import analyze, ask, bench, evaluate, serve, train
+
+app = typer.Typer(
+    help="Tells how a review feels about each thing in it, and shows why. With no command, it starts the web app.",
+    add_completion=False,
+    pretty_exceptions_enable=False,  # its tracebacks can show local variables, keys included
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(serve.serve)
+app.command()(ask.ask)
+app.command()(analyze.analyze)
+app.command("eval")(evaluate.evaluate)
+app.command()(evaluate.rescore)
+app.command()(bench.bench)
+app.add_typer(train.app, name="train")
+
+
+def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if not arguments or (arguments[0].startswith("-") and arguments[0] not in ("-h", "--help")):
+        arguments = ["serve", *arguments]
+    try:
+        app(arguments, prog_name="hintsight")
+    except (HintsightError, OSError) as error:
+        fix = " Check the path and the free space." if isinstance(error, OSError) else ""
+        print(f"Error: {error}{'.' if fix else ''}{fix}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)

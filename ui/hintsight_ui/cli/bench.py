@@ -1,0 +1,34 @@
+"""`hintsight bench`."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from hintsight_ui.cli import options
+from hintsight_ui.cli.evaluate import cross
+
+
+def bench(
+    suite: Annotated[str, Argument(help="Whose rows to time: anything that eval takes.")] = "starter",
+    model: options.Models = None,
+    method: options.Methods = None,
+    votes: options.VoteCounts = None,
+    baseline: Annotated[str, Option(help="The T5 that the alternatives run, on the CPU.")] = "google/flan-t5-base",
+    data_dir: options.DataDir = None,
+    limit: Annotated[int, Option(min=1, help="How many rows of each data set to time.")] = 64,
+    as_json: options.Json = False,
+    device: options.Device = "auto",
+    seed: options.Seed = 0,
+) -> None:
+    """Time each method (all, unless named) beside plain transformers and stock CTranslate2."""
+    from hintsight_eval.bench.contest import contest_grid, run_contest
+    from hintsight_eval.suite import Selection, load_exams
+    from hintsight_ui.cli.terminal import print_grids, print_json
+
+    analyzers = cross(model or ["local"], method or ["thor", "direct", "cot"], votes or [5])
+    rows = [row for exam in load_exams(suite, Selection(data_dir, limit=limit)) for row in exam.rows]
+    contest = run_contest(rows, analyzers, baseline.removeprefix("hf:"), device, seed)
+    if as_json:
+        print_json(contest)
+    else:
+        print_grids([contest_grid(contest)])

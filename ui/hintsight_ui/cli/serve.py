@@ -1,0 +1,24 @@
+"""`hintsight serve`."""
+
+from typing import Annotated
+
+from typer import Option
+
+from hintsight_ui.cli import options
+
+
+def serve(
+    port: Annotated[int, Option(min=0, max=65535, help="0 takes any free port.")] = 7860,
+    host: Annotated[str, Option(help="A loopback address.")] = "127.0.0.1",
+    model: options.Model = "local",
+    method: options.Method = "thor",
+    votes: options.Votes = 5,
+    device: options.Device = "auto",
+    seed: options.Seed = 0,
+    no_fallback: options.NoFallback = False,
+) -> None:
+    """Start the chat in your browser (the default command)."""
+    from hintsight import Analyzer
+    from hintsight_ui.web.server import run_server
+
+    run_server(Analyzer(model, method, votes, device=device, seed=seed), host, port)

@@ -1,0 +1,84 @@
+"""The chat page: a review goes in, and the hops stream back with their votes."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from queue import SimpleQueue
+from typing import Any
+
+import gradio as gr
+
+from hintsight import Analyzer, HintsightError
+from hintsight.findings import Hop, Usage
+from hintsight.reviews import check_review
+from hintsight_ui import wording
+from hintsight_ui.web.messages import Message, finding_message, hop_message, literal, notice_message, question_message
+
+_EXAMPLES = [
+    ["The kettle went back in its box on day two.", "kettle"],
+    ["We waited an hour for a table, but I would cross town again for that ramen.", "service, ramen"],
+    ["Third winter with this coat and it still looks new.", "coat, price"],
+]
+
+
+def build_chat(analyzer: Analyzer) -> Any:
+    model = literal(analyzer.model_name)
+    privacy = f"Reviews are sent to {model}." if analyzer.remote else f"The model {model} runs on this machine."
+    with gr.Blocks(title="Hintsight", analytics_enabled=False, fill_height=True) as page:
+        gr.Markdown(f"# Hintsight\nHow a review feels about each thing in it, also when that is implied. {privacy}")
+        placeholder = "Paste a review below, or pick an example."
+        chat = gr.Chatbot(show_label=False, placeholder=placeholder, buttons=[], latex_delimiters=[], height="55vh")
+        with gr.Row(equal_height=True):
+            review = gr.Textbox(label="Review", max_lines=6, scale=3, autofocus=True)
+            targets = gr.Textbox(label="Targets", placeholder="Optional: battery, price", max_lines=1, scale=2)
+        send = gr.Button("Analyse", variant="primary")
+        gr.Examples(_EXAMPLES, [review, targets], api_visibility="undocumented")
+        gr.on(
+            [send.click, review.submit, targets.submit],
+            partial(answer, analyzer),
+            [review, targets, chat],
+            [review, targets, chat],
+            api_name="chat",
+            show_progress="hidden",
+        )
+    return page.queue(max_size=64)
+
+
+def answer(analyzer: Analyzer, review: str, named: str, history: list[Message]) -> Iterator[tuple[Any, Any, Any]]:
+    targets = list(dict.fromkeys(wording.split_list(named or "")))
+    try:
+        check_review(review or "", targets)
+    except HintsightError as error:
+        yield gr.skip(), gr.skip(), [*history, notice_message(str(error))]  # the text stays in its box, to be mended
+        return
+    history = [*history, question_message(review, targets)]
+    yield "", "", history
+    for messages in _replies(analyzer, review, targets):
+        yield gr.skip(), gr.skip(), [*history, *messages]
+
+
+def _replies(analyzer: Analyzer, review: str, targets: list[str]) -> Iterator[list[Message]]:
+    """The whole answer so far, each time a hop ends."""
+    events: SimpleQueue[tuple[int, Hop] | None] = SimpleQueue()
+    hops: dict[str, dict[str, Hop]] = {}
+
+    def steps(pending: bool) -> list[Message]:
+        return [
+            hop_message(i, name, votes, pending and i == len(hops)) for i, (name, votes) in enumerate(hops.items(), 1)
+        ]
+
+    with ThreadPoolExecutor(1) as pool:
+        work = pool.submit(analyzer.analyze, review, targets, lambda index, hop: events.put((index, hop)))
+        work.add_done_callback(lambda _: events.put(None))
+        for index, hop in iter(events.get, None):
+            hops.setdefault(hop.name, {})[targets[index] if targets else wording.WHOLE_REVIEW] = hop
+            if events.empty():
+                yield steps(pending=True)
+    try:
+        findings = work.result().findings
+    except HintsightError as error:
+        yield [*steps(pending=False), notice_message(str(error))]
+        return
+    usage = sum((finding.usage for finding in findings), Usage())
+    spent = [notice_message(wording.spending(usage))] if analyzer.remote else []
+    yield [*steps(pending=False), *map(finding_message, findings), *spent]
