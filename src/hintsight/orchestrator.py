@@ -55,7 +55,7 @@ class Orchestrator:
             status="unreadable",
             method=self.method,
             model=self.model.name,
-            reason=f"{self.model.name} reads only English. Use the model openai, or a multilingual compatible:NAME@URL.",
+            reason=f"{self.model.name} reads only English. Use openai, or a multilingual compatible:NAME@URL.",
         )
 
     def _finding(self, case: Case) -> Finding:

@@ -80,7 +80,7 @@ class Sheet:
         return [Bin(sure / size, hits / size, size / weight.sum()) for sure, hits, size in sums.statistic.T if size]
 
     def against(self, other: "Sheet") -> dict[str, Any]:
-        """Our macro-F1 less the other's, on the same rows. The test swaps the two runs' answers sentence by sentence."""
+        """Our macro-F1 less the other's, on the same rows. The test swaps the runs' answers by sentence."""
         counts = np.concatenate([self._counts_by_sentence(), other._counts_by_sentence()])
         size = len(counts) // 2
 

@@ -1,0 +1,103 @@
+"""A scripted model and a scripted Chat Completions server, for faults and for votes that must fall a given way."""
+
+import json
+import re
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import NamedTuple
+
+from hintsight.findings import Ballot
+from hintsight.models.protocol import Generation, Verdict
+from hintsight.text.normalise import for_t5
+from hintsight_prompts import load_prompts
+
+SMALL_T5 = "hf:google/flan-t5-small"
+
+
+def by_keyword(prompt):
+    """The opinion decides where there is one, and otherwise the review."""
+    text = prompt.rpartition("pinion: ")[2]
+    return "negative" if "bad" in text else "positive" if "good" in text else "neutral"
+
+
+class ScriptedModel:
+    name, revision, english_only, remote, target_window, review_window = "scripted", "1", True, False, 200, 400
+    prompts = load_prompts("tuned")
+    clean = staticmethod(for_t5)
+
+    def __init__(self, aspects=("quality",), opinions=("good, since it works",), label=by_keyword):
+        self.aspects, self.opinions, self.label, self.seen = aspects, opinions, label, []
+
+    def generate(self, prompts, count, max_tokens):
+        self.seen += prompts
+        scripts = [self.aspects if "Which aspect" in prompt else self.opinions for prompt in prompts]
+        return [Generation([_ballot(script[i % len(script)]) for i in range(count)]) for script in scripts]
+
+    def classify(self, queries):
+        self.seen += [query.prompt for query in queries]
+        return [Verdict(label := self.label(query.prompt), {label: 0.9}) for query in queries]
+
+
+def _ballot(answer):
+    text, score = answer if isinstance(answer, tuple) else (answer, -1.0)
+    return Ballot(text=text, score=score)
+
+
+class Response(NamedTuple):
+    status: int
+    body: object
+    headers: tuple = ()
+
+
+def completion(text, finish_reason="stop", refusal=None):
+    choice = {"index": 0, "finish_reason": finish_reason, "message": {"content": text, "refusal": refusal}}
+    return Response(200, {"model": "m", "choices": [choice], "usage": {"prompt_tokens": 100, "completion_tokens": 10}})
+
+
+def failure(status, headers=(), **error):
+    return Response(status, {"error": {"message": "Scripted failure.", **error}}, headers)
+
+
+def sensible(body):
+    prompt = body["messages"][-1]["content"]
+    label = by_keyword(re.search(r"<review>(.*)</review>", prompt, re.DOTALL)[1])
+    if "Which aspect" in prompt:
+        return completion("quality")
+    return completion(f"{label}, implied, 90%" if "Reply with that label" in prompt else "fair, since it says so")
+
+
+class ScriptedServer(ThreadingHTTPServer):
+    """Sends each of `queued` in turn, then whatever `script` makes of the request."""
+
+    request_queue_size = 64
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.model = f"compatible:m@{self.url}"
+        self.queued, self.script, self.bodies, self.headers = [], sensible, [], []
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+    def handle_error(self, *_):
+        """Clients hang up on purpose here."""
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        self.server.bodies.append(body)
+        self.server.headers.append({name.lower(): value for name, value in self.headers.items()})
+        status, reply, headers = self.server.queued.pop(0) if self.server.queued else self.server.script(body)
+        content = reply if isinstance(reply, bytes) else json.dumps(reply).encode()
+        self.send_response(status)
+        for header in (("content-type", "application/json"), ("content-length", len(content)), *headers):
+            self.send_header(*header)
+        self.end_headers()
+        self.wfile.write(content)
+
+    def log_message(self, *_):
+        pass

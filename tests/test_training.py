@@ -1,0 +1,85 @@
+import json
+import random
+
+import pytest
+import torch
+
+from fakes import SMALL_T5, ScriptedModel
+from hintsight import InputError
+from hintsight.corpora.rows import Row
+from hintsight.findings import POLARITIES
+from hintsight.training.calibration import fit_calibration
+from hintsight.training.lessons import draw_lessons
+from hintsight.training.loop import Plan, fit
+
+
+class Climb:
+    """Pulls one weight ever higher, while the dev loss is lowest at `peak`."""
+
+    def __init__(self, peak=100.0, stop_at=None):
+        self.network = torch.nn.Linear(1, 1, bias=False)
+        torch.nn.init.zeros_(self.network.weight)
+        self.peak, self.stop_at, self.checked = peak, stop_at, []
+
+    def batches(self, rows):
+        if rows.start == self.stop_at:
+            raise KeyboardInterrupt
+        return [[row] for row in rows]
+
+    def loss(self, batch):
+        return -self.network.weight.sum() / (batch[0] + 1)
+
+    def dev_loss(self):
+        self.checked.append(self.network.weight.item())
+        return abs(self.checked[-1] - self.peak)
+
+    def train(self, folder, identity="run"):
+        fit(self.network, self, Plan(40, 0.1, folder, identity, round_size=10))
+        return self.network.weight.item()
+
+
+def test_a_resumed_run_ends_where_an_unbroken_one_does(tmp_path):
+    with pytest.raises(KeyboardInterrupt):
+        Climb(stop_at=20).train(tmp_path / "broken")
+    with pytest.raises(InputError, match="other data or options"):
+        Climb().train(tmp_path / "broken", "another run")
+    resumed = Climb(stop_at=0)
+    assert resumed.train(tmp_path / "broken") == Climb().train(tmp_path / "whole")
+
+
+def test_the_weights_that_did_best_on_dev_are_kept(tmp_path):
+    course = Climb(peak=0)
+    assert course.train(tmp_path) == course.checked[0] < course.checked[-1]
+
+
+def test_revising_trains_the_models_own_answers_towards_the_gold_label():
+    model = ScriptedModel(aspects=["own aspect"], opinions=["praise: own opinion"])
+    model.sample = model.generate
+    rows = [Row("The lid leaks.", "lid", 4, "negative")] * 100
+    revised = {tuple(lesson[:2]) for lesson in draw_lessons(model, rows, True, random.Random(0))}
+    review, question = "Review: the [ lid] leaks.", "What is the sentiment towards lid?"
+    assert (f"{review} Aspect: own aspect. {question}", "negative") in revised
+    assert (f"{review} Aspect: own aspect. Opinion: praise: own opinion. {question}", "negative") in revised
+    assert not any("own" in lesson.prompt for lesson in draw_lessons(model, rows, False, random.Random(0)))
+
+
+def test_calibration_tempers_an_overconfident_model():
+    gold = [*POLARITIES] * 100
+    said = [label if i % 10 < 7 else gold[i - 1] for i, label in enumerate(gold)]
+    probabilities = [{label: 0.998 if label == chosen else 0.001 for label in POLARITIES} for chosen in said]
+    assert fit_calibration(probabilities, gold).scale < 0.4
+
+
+@pytest.mark.parametrize("options", [["--learning-rate", "0.003"], ["--full", "--learning-rate", "0.0005"]])
+def test_a_users_file_becomes_a_model_that_learnt_from_it(cli, tmp_path, options):
+    """The labels run against common sense, so only training can explain the answer."""
+    rows = [f"Great lid number {i}.,lid,negative\nAwful lid number {i}.,lid,positive\n" for i in range(16)]
+    (tmp_path / "own.csv").write_text("text,target,label\n" + "".join(rows))
+    folder = tmp_path / "model"
+    command = "train", "thor", tmp_path / "own.csv", "-o", folder, "--model", SMALL_T5, "--batch-size", "4", *options
+    assert cli(*command, "--epochs", "6").code == 0
+    answer = cli("ask", "Great lid number 99.", "--target", "lid", "--model", folder, "--method", "direct", "--json")
+    assert answer.json["findings"][0]["polarity"] == "negative"
+    assert json.loads((folder / "hintsight.json").read_text())["format"] == 1
+    assert {file.suffix for file in folder.iterdir()} == {".json", ".safetensors"}
+    assert "is not empty" in cli(*command).err
