@@ -2,6 +2,7 @@ import csv
 import json
 import subprocess
 import sys
+from collections import Counter
 
 import pytest
 
@@ -110,4 +111,5 @@ def test_a_real_export_goes_in_and_comes_out_whole(cli, shared, tmp_path):
     outcome = cli("analyze", shared / "data/raw_reviews/amazon_alexa.tsv", "-o", tmp_path / "out.jsonl")
     rows = lines(tmp_path / "out.jsonl")
     assert (outcome.code, len(rows), sum(bool(row["skipped"]) for row in rows)) == (0, 400, 7)
-    assert {finding["status"] for row in rows for finding in row["findings"]} == {"judged"}
+    statuses = Counter(finding["status"] for row in rows for finding in row["findings"])
+    assert statuses == {"judged": 392, "unreadable": 1}  # one review is in Spanish

@@ -40,7 +40,12 @@ def run_exam(exam: Exam, analyzer: Analyzer, seed: int, folder: Path) -> Run:
 
 
 def header_for(exam: Exam, **run: Any) -> Header:
-    about = {"data": exam.name, "data_hash": exam.data_hash, "rows": len(exam.rows), "labels": exam.labels}
+    about: dict[str, Any] = {
+        "data": exam.name,
+        "data_hash": exam.data_hash,
+        "rows": len(exam.rows),
+        "labels": exam.labels,
+    }
     return Header(hintsight_version=version("hintsight"), published=list(exam.published), **about, **run)
 
 
@@ -74,7 +79,7 @@ def _ask(exam: Exam, analyzer: Analyzer, batch: Sequence[int]) -> list[Entry]:
     rows = [exam.rows[index] for index in batch]
     started = time.perf_counter()
     results = analyzer.analyze_many([row.as_review() for row in rows])
-    timing = {"seconds": (time.perf_counter() - started) / len(rows), "alone": len(rows) == 1}
+    timing: dict[str, Any] = {"seconds": (time.perf_counter() - started) / len(rows), "alone": len(rows) == 1}
     return [
         Entry(index=index, text=row.text, label=row.label, implicit=row.implicit, finding=result.findings[0], **timing)
         for index, row, result in zip(batch, rows, results, strict=True)

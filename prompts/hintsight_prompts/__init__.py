@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 WORKED_EXAMPLES = Path(__file__).parent / "examples"
 
@@ -34,5 +35,5 @@ class PromptSet:
 @cache
 def load_prompts(name: str) -> PromptSet:
     source = (Path(__file__).parent / "templates" / f"{name}.toml").read_text(encoding="utf-8")
-    fields = {"implicit_words": {}, "stance_words": {}} | tomllib.loads(source)
+    fields: dict[str, Any] = {"implicit_words": {}, "stance_words": {}} | tomllib.loads(source)
     return PromptSet(name=name, digest=hashlib.sha256(source.encode()).hexdigest()[:8], **fields)

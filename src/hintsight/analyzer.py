@@ -84,5 +84,5 @@ class Analyzer:
 
 
 def _tasks(review: Review, on_hop: Callable[[int, Hop], None] | None = None) -> list[Task]:
-    places = [(target.target, target.start) for target in review.targets] or [(None, None)]
-    return [Task(review.text, *place, partial(on_hop, i) if on_hop else None) for i, place in enumerate(places)]
+    tasks = [Task(review.text, own.target, own.start) for own in review.targets] or [Task(review.text, None, None)]
+    return [task._replace(on_hop=partial(on_hop, i)) for i, task in enumerate(tasks)] if on_hop else tasks

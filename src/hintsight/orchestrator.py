@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
-from hintsight.findings import ABSENT, Evidence, Finding, Hop
+from hintsight.findings import ABSENT, Evidence, Finding, Hop, Polarity
 from hintsight.methods.chains import METHODS, run_chain
 from hintsight.methods.evidence import find_evidence
 from hintsight.methods.question import Question, pose
@@ -62,8 +62,8 @@ class Orchestrator:
         question, span = case.question, case.evidence
         seen = [mention for mention in question.mentions if any(map(mention.overlaps, question.window))]
         cited = [mention for mention in seen if span and mention.overlaps(span)]
-        fields = _place(question, cited or seen) | {"method": self.method, "model": self.model.name}
-        fields |= {"usage": case.usage, "hops": case.hops}
+        fields = _place(question, cited or seen)
+        fields |= {"method": self.method, "model": self.model.name, "usage": case.usage, "hops": case.hops}
         if case.error:
             return Finding(**fields, status="failed", reason=case.error)
         confidence = None if case.confidence is None else round(case.confidence, 4)
@@ -74,9 +74,9 @@ class Orchestrator:
         return Finding(
             **fields,
             status="judged",
-            polarity=case.label,
+            polarity=cast(Polarity, case.label),
             implicit=case.implicit,
-            evidence=span and Evidence(start=span.start, end=span.end, text=question.review[span.start : span.end]),
+            evidence=Evidence(start=span.start, end=span.end, text=question.review[slice(*span)]) if span else None,
             aspect=case.answers.get("aspect"),
             opinion=self._without_stance(case.answers.get("opinion")),
         )

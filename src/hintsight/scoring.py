@@ -119,8 +119,8 @@ class Sheet:
         _, sentences = np.unique(np.array([answer.sentence for answer in self.answers], object), return_inverse=True)
         columns = [*self.labels, NO_ANSWER]
         counts = np.zeros((sentences.max() + 1, len(self.labels), len(columns)))
-        places = sentences, list(map(columns.index, self._gold())), list(map(columns.index, self._predicted()))
-        np.add.at(counts, places, self._weights())
+        gold, predicted = (np.array(list(map(columns.index, labels))) for labels in (self._gold(), self._predicted()))
+        np.add.at(counts, (sentences, gold, predicted), self._weights())
         return counts
 
 

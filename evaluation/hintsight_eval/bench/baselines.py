@@ -41,15 +41,14 @@ def stock_ctranslate2(name: str) -> Generate:
 
     weights = plain_weights(name)
     translator, tokenizer = ctranslate2.Translator(str(converted(weights)), compute_type="int8"), weights.tokenizer()
+    ids = tokenizer.get_vocab()
 
     def generate(prompts: list[str]) -> list[str]:
         sources = [tokenizer.encode(prompt).tokens for prompt in prompts]
         results = translator.translate_batch(
             sources, max_batch_size=_BATCH, beam_size=1, max_decoding_length=_NEW_TOKENS
         )
-        return [
-            tokenizer.decode([tokenizer.token_to_id(piece) for piece in result.hypotheses[0]]) for result in results
-        ]
+        return [tokenizer.decode([ids[piece] for piece in result.hypotheses[0]]) for result in results]
 
     return generate
 

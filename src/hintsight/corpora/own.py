@@ -11,7 +11,7 @@ from hintsight.tables import Record, Table, read_table
 from hintsight.tables.columns import as_text, find_column
 from hintsight.text.spans import find_mentions
 
-_LABELS = {label: label for label in POLARITIES} | {label[:3]: label for label in POLARITIES}
+_LABELS: dict[str, str] = {spelling: label for label in POLARITIES for spelling in (label, label[:3])}
 _LABELS |= {"not_mentioned": ABSENT, "not mentioned": ABSENT, ABSENT: ABSENT}
 _FLAGS = dict.fromkeys(("true", "yes", "y", "1", "1.0", "implicit"), True) | {"": None}
 _FLAGS |= dict.fromkeys(("false", "no", "n", "0", "0.0", "explicit"), False)

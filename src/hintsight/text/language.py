@@ -13,6 +13,8 @@ _ENGLISH_SHARE = 0.12
 # The identifier knows about 140 languages, so with no clues it gives English 0.007. Sloppy English stays above this.
 _LEAST_ENGLISH = 0.0052
 _CLEAR = 0.3
+# Close relatives, such as Spanish and Galician, can leave no language clearly ahead.
+_LEAST_ENGLISH_IN_DOUBT = 0.002
 _LINK = re.compile(r"https?://\S+|[@#]\w+")
 
 
@@ -25,7 +27,7 @@ def is_foreign(text: str) -> bool:
     if sum(not unicodedata.name(letter, "").startswith("LATIN") for letter in letters) > len(letters) / 2:
         return True
     ranked = _identifier().rank(text)
-    return bool(ranked[0][1] > _CLEAR and dict(ranked)["en"] < _LEAST_ENGLISH)
+    return bool(dict(ranked)["en"] < (_LEAST_ENGLISH if ranked[0][1] > _CLEAR else _LEAST_ENGLISH_IN_DOUBT))
 
 
 def _is_ideograph(letter: str) -> bool:

@@ -27,7 +27,9 @@ def calibrate(model: LocalModel, rows: Sequence[Row]) -> dict[str, Calibration]:
     gold = [row.label for row in rows]
     fitted = {}
     for task in ("direct", "polarity"):
-        queries = [case.question.query(model, task, **{"aspect": "", "opinion": ""} | case.answers) for case in cases]
+        queries = [
+            case.question.query(model, task, 0, **{"aspect": "", "opinion": ""} | case.answers) for case in cases
+        ]
         fitted[task] = fit_calibration([verdict.probabilities for verdict in model.classify(queries)], gold)
     return fitted | {"conclusion": fitted["polarity"]}
 

@@ -53,8 +53,8 @@ class Mix:
 
 def public_mix(data_dir: Path | None) -> Mix:
     tests = sentences_in_test_sets(data_dir)
-    held_out = tests | sentences_in_dev_splits(_DEV_SETS, data_dir)
     worked, worked_dev = _split(worked_examples())
+    held_out = tests | sentences_in_dev_splits(_DEV_SETS, data_dir) | {fingerprint(row.text) for row in worked_dev}
     pools = {name: (load_split(name, "train", data_dir), draws) for name, draws in PUBLIC_DRAWS.items()}
     pools["worked examples"] = worked, WORKED_DRAWS
     sources = {

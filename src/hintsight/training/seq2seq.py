@@ -35,7 +35,9 @@ class Encoded(NamedTuple):
 
 def trainable_t5(start: Weights, full: bool, device: str) -> Any:
     # On a CPU, dropout's random numbers and the fused attention's backward pass each cost a large share of a step.
-    options = {"dropout_rate": 0.0, "attn_implementation": "eager"} if device == "cpu" or not full else {}
+    options: dict[str, Any] = (
+        {"dropout_rate": 0.0, "attn_implementation": "eager"} if device == "cpu" or not full else {}
+    )
     if full:
         return load_t5(start.base, start.adapter, **options).requires_grad_().to(device)
     network = load_t5(start.base, **options).to(fastest_dtype(device))
