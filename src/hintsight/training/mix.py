@@ -25,7 +25,7 @@ PUBLIC_DRAWS = {
     "device": 600,
     "sentihood": 400,
 }
-WORKED_DRAWS = 10_400
+WORKED_DRAWS = 11_400
 # The other sets have almost no neutral rows, so they would skew selection and calibration.
 _DEV_SETS = ("semeval14-restaurant", "semeval14-laptop", "mams")
 _DEV_ROWS = 350
