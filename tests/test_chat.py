@@ -61,6 +61,7 @@ def test_a_review_is_answered_with_three_voted_hops(app, page):
     for text in ("soup: positive", "waiter: negative", "Hop 1: aspect", "Hop 2: opinion", "Hop 3: polarity"):
         expect(chat).to_contain_text(text)
     expect(chat.get_by_text(re.compile(r"\d of 5: negative")).first).to_be_visible()
+    expect(chat.get_by_text("waiter: negative")).to_be_in_viewport()
     expect(send(page, " ")).to_contain_text("The review is empty")
     expect(chat).to_contain_text("soup: positive")
     assert all(url.startswith((app, "data:", "blob:")) for url in requested)

@@ -34,7 +34,7 @@ def _f1(runs: Runs) -> Figure:
         parts = [run["slices"][name] for name in names]
         places = np.arange(len(names)) + (index - (len(runs) - 1) / 2) * 0.6 / len(runs)
         (dots,) = axes.plot(places, [part["macro_f1"] * 100 for part in parts], "o", label=run["name"])
-        ends = np.array([part["macro_f1_interval"] or [part["macro_f1"]] * 2 for part in parts]) * 100
+        ends = np.array([_ends(part) for part in parts])
         axes.vlines(places, ends[:, 0], ends[:, 1], color=dots.get_color())
     axes.set_xticks(range(len(names)), names)
     axes.set_ylabel("Macro-F1")
@@ -61,10 +61,12 @@ def _quality_against_cost(runs: Runs) -> Figure:
     time, money = figure.subplots(1, 2, sharey=True)
     for index, run in enumerate(runs):
         f1, cost, speed = run["slices"]["all"]["macro_f1"] * 100, run["usage"]["cost"], run["rows_per_second"]
-        time.plot(1 / speed if speed else np.nan, f1, "o", color=f"C{index}", label=run["name"])
-        money.plot(np.nan if cost is None else cost / run["rows"] * 1000, f1, "o", color=f"C{index}")
-    time.set(xlabel="Seconds a row", ylabel="Macro-F1")
-    money.set(xlabel="US$ for 1,000 rows, where known")
+        seconds, dollars = 1 / speed if speed else np.nan, np.nan if cost is None else cost / run["rows"] * 1000
+        for axes, spent in ((time, seconds), (money, dollars)):
+            axes.plot(spent, f1, "o", color=f"C{index}", clip_on=False, label=run["name"] if axes is time else None)
+            axes.plot([spent] * 2, _ends(run["slices"]["all"]), color=f"C{index}", clip_on=False)
+    time.set(xlabel="Seconds a row", ylabel="Macro-F1", xlim=(0, None))
+    money.set(xlabel="US$ for 1,000 rows, where known", xlim=(0, None))
     figure.legend(loc="outside lower center", fontsize="small", frameon=False)
     return figure
 
@@ -85,6 +87,10 @@ def _confusion(runs: Runs) -> Figure:
         axes.set_yticks(range(counts.shape[0]), confusion["gold"], fontsize="x-small")
         axes.set_title(textwrap.fill(run["name"], 40), fontsize="small")
     return figure
+
+
+def _ends(scores: dict[str, Any]) -> list[float]:
+    return [end * 100 for end in scores["macro_f1_interval"] or [scores["macro_f1"]] * 2]
 
 
 def _address(figure: Figure) -> str:

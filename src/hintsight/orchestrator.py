@@ -41,6 +41,7 @@ class Orchestrator:
         cases = dict(zip(readable, screen(self.model, list(readable.values())), strict=True))
         for i, case in cases.items():
             case.on_hop = tasks[i].on_hop
+            case.disputed |= len(readable[i]) < len(posed[i])
         find_evidence(self.model, run_chain(METHODS[self.method](self.model, self.votes), list(cases.values())))
         return [self._finding(cases[i]) if i in cases else self._unreadable(own[0]) for i, own in enumerate(posed)]
 

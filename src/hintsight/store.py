@@ -6,6 +6,7 @@ import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -20,16 +21,7 @@ class AnswerStore:
 
     def __init__(self, path: Path | None = None) -> None:
         self.path = path or load_settings().home / "store.sqlite"
-        self.path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         self._lock = threading.Lock()
-        with self._guarded():
-            self._db = sqlite3.connect(self.path, timeout=60, isolation_level=None, check_same_thread=False)
-            if self._db.execute("PRAGMA user_version").fetchone()[0] > FORMAT:
-                raise HintsightError(f"{self.path} was written by a newer Hintsight. Upgrade Hintsight to use it.")
-            self._db.execute("PRAGMA journal_mode = WAL")
-            self._db.execute("PRAGMA synchronous = NORMAL")
-            self._db.execute("CREATE TABLE IF NOT EXISTS answers (request TEXT PRIMARY KEY, answer TEXT NOT NULL)")
-            self._db.execute(f"PRAGMA user_version = {FORMAT}")
 
     def get(self, request: Any) -> Any:
         with self._guarded():
@@ -39,6 +31,19 @@ class AnswerStore:
     def put(self, request: Any, answer: Any) -> None:
         with self._guarded():
             self._db.execute("INSERT OR REPLACE INTO answers VALUES (?, ?)", (_key(request), json.dumps(answer)))
+
+    @cached_property
+    def _db(self) -> sqlite3.Connection:
+        """Opened on first use, so that a run with a local model needs no writable home."""
+        self.path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        db = sqlite3.connect(self.path, timeout=60, isolation_level=None, check_same_thread=False)
+        if db.execute("PRAGMA user_version").fetchone()[0] > FORMAT:
+            raise HintsightError(f"{self.path} was written by a newer Hintsight. Upgrade Hintsight to use it.")
+        db.execute("PRAGMA journal_mode = WAL")
+        db.execute("PRAGMA synchronous = NORMAL")
+        db.execute("CREATE TABLE IF NOT EXISTS answers (request TEXT PRIMARY KEY, answer TEXT NOT NULL)")
+        db.execute(f"PRAGMA user_version = {FORMAT}")
+        return db
 
     @contextmanager
     def _guarded(self) -> Iterator[None]:

@@ -8,12 +8,12 @@ from hintsight.findings import ABSENT, POLARITIES
 from hintsight.progress import notify
 from hintsight.reviews import check_review
 from hintsight.tables import Record, Table, read_table
-from hintsight.tables.columns import as_text, find_column
+from hintsight.tables.columns import as_text, find_column, is_missing
 from hintsight.text.spans import find_mentions
 
 _LABELS: dict[str, str] = {spelling: label for label in POLARITIES for spelling in (label, label[:3])}
 _LABELS |= {"not_mentioned": ABSENT, "not mentioned": ABSENT, ABSENT: ABSENT}
-_FLAGS = dict.fromkeys(("true", "yes", "y", "1", "1.0", "implicit"), True) | {"": None}
+_FLAGS = dict.fromkeys(("true", "yes", "y", "1", "1.0", "implicit"), True)
 _FLAGS |= dict.fromkeys(("false", "no", "n", "0", "0.0", "explicit"), False)
 
 
@@ -45,9 +45,9 @@ def _row(table: Table, record: Record, label_column: str, implicit_column: str |
         found = as_text(record.cells.get(label_column))[:40]
         raise InputError(f"The label {found!r} is unknown. Use positive, negative, neutral or not_mentioned.")
     flag = as_text(record.cells.get(implicit_column or "")).strip().casefold()
-    if flag not in _FLAGS:
+    if flag not in _FLAGS and not is_missing(flag):
         raise InputError(f"Implicit is {flag[:40]!r}. Use true or false, or leave it blank.")
     target, start = (targets[0].target, targets[0].start) if targets else (None, None)
     if label == ABSENT and (not target or find_mentions(text, target)):
         raise InputError("Only a target that the review does not name can be not_mentioned. Use neutral.")
-    return Row(text, target, start, label, _FLAGS[flag])
+    return Row(text, target, start, label, _FLAGS.get(flag))

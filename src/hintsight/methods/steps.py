@@ -28,7 +28,7 @@ class Case:
     confidence: float | None = None
     implicit: bool | None = None
     evidence: Span | None = None
-    # Other windows of the review hold the opposite view.
+    # Other windows of the review hold the opposite view, or could not be read.
     disputed: bool = False
     usage: Usage = field(default_factory=Usage)
     error: str | None = None

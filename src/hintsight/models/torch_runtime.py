@@ -1,5 +1,6 @@
 """T5 in torch: for the GPU, and for a model in training."""
 
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -29,7 +30,10 @@ def load_t5(base: Path, adapter: Path | None = None, **options: Any) -> Any:
         return network
     from peft import PeftModel
 
-    return PeftModel.from_pretrained(network, adapter, torch_device="cpu").merge_and_unload()
+    # Flan-T5's head was never tied to its embeddings, although its configuration says so.
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Input and output embeddings are no longer tied")
+        return PeftModel.from_pretrained(network, adapter, torch_device="cpu").merge_and_unload()
 
 
 def padded(rows: Sequence[Sequence[float]], filler: float, device: Any) -> torch.Tensor:

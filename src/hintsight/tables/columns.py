@@ -20,8 +20,13 @@ def as_text(cell: Any) -> str:
 
 def as_offset(cell: Any) -> int | None:
     """Spreadsheets and pandas write whole numbers as 4.0 or 4,0 when a column has gaps."""
-    number = re.fullmatch(r"(\d{1,9})(?:[.,]0{1,2})?", as_text(cell).strip())
+    number = re.fullmatch(r"(\d{1,9})(?:[.,]0{1,2}|\.0+)?", as_text(cell).strip())
     return int(number[1]) if number else None
+
+
+def is_missing(cell: Any) -> bool:
+    """For numbers and flags only, since "NA" may be a review."""
+    return as_text(cell).strip().casefold() in ("", "na", "n/a", "nan", "null", "none")
 
 
 def same_name(column: str, name: str) -> bool:
@@ -49,7 +54,7 @@ def assign_roles(
     if target_column or _mostly(_is_wordy(cell) for cell in _filled(rows, target)):
         roles["target"] = target
         start = find_column(columns, "start")
-        if start and _mostly(_is_offset(row, start, roles["text"]) for row in rows if as_text(row.get(start)).strip()):
+        if start and _mostly(_is_offset(row, start, roles["text"]) for row in rows if not is_missing(row.get(start))):
             roles["start"] = start
     return roles
 

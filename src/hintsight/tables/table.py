@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from hintsight.errors import InputError
-from hintsight.tables.columns import as_offset, as_text
+from hintsight.tables.columns import as_offset, as_text, is_missing
 
 
 class Record(NamedTuple):
@@ -32,8 +32,8 @@ class Table:
             return target
         if not as_text(target).strip():
             return []
-        start = as_text(record.cells.get(self.roles["start"])).strip() if "start" in self.roles else ""
-        if start and as_offset(start) is None:
+        start = record.cells.get(self.roles["start"]) if "start" in self.roles else None
+        if not is_missing(start) and as_offset(start) is None:
             raise InputError(f"The start {start!r} is not a whole number. Correct it, or leave it blank.")
         return [{"target": as_text(target), "start": as_offset(start)}]
 

@@ -1,5 +1,6 @@
 """The `hintsight` command. Each command imports its libraries when it runs, so that `--help` is quick."""
 
+import io
 import sys
 
 import typer
@@ -27,6 +28,8 @@ def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     if not arguments or (arguments[0].startswith("-") and arguments[0] not in ("-h", "--help")):
         arguments = ["serve", *arguments]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a terminal without emoji should still show the result
     try:
         app(arguments, prog_name="hintsight")
     except (HintsightError, OSError) as error:

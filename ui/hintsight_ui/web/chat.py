@@ -19,6 +19,8 @@ _EXAMPLES = [
     ["We waited an hour for a table, but I would cross town again for that ramen.", "service, ramen"],
     ["Third winter with this coat and it still looks new.", "coat, price"],
 ]
+# Gradio stops following once a long message arrives, which would leave the verdict out of sight.
+_SHOW_THE_END = "() => { setTimeout(() => document.querySelector('[role=log]')?.scrollTo(0, 1e9), 150) }"
 
 
 def build_chat(analyzer: Analyzer) -> Any:
@@ -27,11 +29,11 @@ def build_chat(analyzer: Analyzer) -> Any:
     with gr.Blocks(title="Hintsight", analytics_enabled=False, fill_height=True) as page:
         gr.Markdown(f"# Hintsight\nHow a review feels about each thing in it, also when that is implied. {privacy}")
         placeholder = "Paste a review below, or pick an example."
-        chat = gr.Chatbot(show_label=False, placeholder=placeholder, buttons=[], latex_delimiters=[], height="55vh")
+        chat = gr.Chatbot(show_label=False, placeholder=placeholder, buttons=[], latex_delimiters=[], height="64vh")
         with gr.Row(equal_height=True):
-            review = gr.Textbox(label="Review", max_lines=6, scale=3, autofocus=True)
+            review = gr.Textbox(label="Review", max_lines=6, scale=5, autofocus=True)
             targets = gr.Textbox(label="Targets", placeholder="Optional: battery, price", max_lines=1, scale=2)
-        send = gr.Button("Analyse", variant="primary")
+            send = gr.Button("Analyse", variant="primary", scale=0)
         gr.Examples(_EXAMPLES, [review, targets], api_visibility="undocumented")
         gr.on(
             [send.click, review.submit, targets.submit],
@@ -41,6 +43,7 @@ def build_chat(analyzer: Analyzer) -> Any:
             api_name="chat",
             show_progress="hidden",
         )
+        chat.change(None, js=_SHOW_THE_END)
     return page.queue(max_size=64)
 
 
@@ -64,7 +67,8 @@ def _replies(analyzer: Analyzer, review: str, targets: list[str]) -> Iterator[li
 
     def steps(pending: bool) -> list[Message]:
         return [
-            hop_message(i, name, votes, pending and i == len(hops)) for i, (name, votes) in enumerate(hops.items(), 1)
+            hop_message(i, name, votes, pending and i == len(hops), len(targets) > 1)
+            for i, (name, votes) in enumerate(hops.items(), 1)
         ]
 
     with ThreadPoolExecutor(1) as pool:

@@ -23,10 +23,10 @@ def question_message(review: str, targets: Sequence[str]) -> Message:
     return {"role": "user", "content": literal(review) + about}
 
 
-def hop_message(number: int, hop_name: str, votes: dict[str, Hop], pending: bool) -> Message:
+def hop_message(number: int, hop_name: str, votes: dict[str, Hop], pending: bool, headed: bool) -> Message:
     """One step of the reasoning, for every target. It stays open, since the votes are what the user came to see."""
     blocks = [
-        f"**{literal(target)}**\n" + "".join(f"\n- {literal(line)}" for line in wording.tally(hop))
+        (f"**{literal(target)}**\n" if headed else "") + "".join(f"\n- {literal(line)}" for line in wording.tally(hop))
         for target, hop in votes.items()
     ]
     metadata = {"title": f"Hop {number}: {hop_name}"} | ({"status": "pending"} if pending else {})
