@@ -41,6 +41,8 @@ def test_each_opinion_votes_on_the_polarity_and_the_winner_explains_it():
         ("slow, since it took an hour", "very slow, because of the wait", True),
         ("good, since it is small", "bad, since it is small", False),
         ("reliable", "not reliable", False),
+        ("satisfied", "far from satisfied", False),
+        ("Overall, good", "Overall, bad", False),
         ("praise: loud", "complaint: loud", False),
     ],
 )
@@ -72,6 +74,10 @@ def test_the_end_of_a_long_review_is_read(target):
     assert finding.polarity == "negative"
     assert "The lid is bad." in finding.evidence.text
     assert len(finding.hops[0].prompt) < 500
+
+
+def test_a_verdict_at_the_end_of_a_run_on_sentence_is_read():
+    assert judge(ScriptedModel(), "The lid " + "and then " * 80 + "it is bad", method="direct").polarity == "negative"
 
 
 def test_one_view_outweighs_plain_mentions_and_opposite_views_are_unsure():

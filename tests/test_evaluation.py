@@ -99,6 +99,22 @@ def test_another_tools_predictions_are_scored_and_reported(cli, server, labelled
     assert "disagree on 3 rows" in report and "A bad &lt;b&gt;cup" in report
 
 
+def test_predictions_are_matched_to_the_right_mention_and_never_taken_from_gold(cli, tmp_path):
+    gold, other = tmp_path / "gold.csv", tmp_path / "other.csv"
+    gold.write_text("text,target,start,label\nTea good; tea bad,tea,0,positive\nTea good; tea bad,tea,10,negative\n")
+
+    def accuracy(*options):
+        return cli("eval", gold, "--predictions", other, "--json", *options).json["runs"][0]["slices"]["all"][
+            "accuracy"
+        ]
+
+    other.write_text("text,target,start,prediction\nTea good; tea bad,tea,10,negative\n")
+    assert accuracy() == 0.5
+    other.write_text("text,target,prediction\nTea good; tea bad,tea,positive\nTea good; tea bad,tea,negative\n")
+    assert accuracy() == accuracy("--limit", "1") == 1
+    assert "no column named prediction" in cli("eval", gold, "--predictions", gold).err
+
+
 def test_the_shipped_suite_runs_with_no_download(cli):
     outcome = cli("eval", "--limit", "12", "--method", "direct")
     assert outcome.code == 0

@@ -77,6 +77,32 @@ def test_target_and_start_are_taken_only_when_their_values_fit(read, row, roles)
     assert set(read(f"TEXT,Target,Start\n{row}\n").roles) == roles
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        ",text,type\n0,Lid leaks.,complaint\n1,Love it.,feedback\n",
+        ",text\n0,Lid leaks.\n1,Love it.\n",
+        "id,source,description\n1,review,Lid leaks.\n2,comment,Love it.\n",
+        "Report:,Customer Feedback\nid,text\n1,Lid leaks.\n2,Love it.\n",
+        "Exported,2024-01-05\nid,Review\n1,Lid leaks.\n2,Love it.\n",
+        "Customer reviews\ntext\nLid leaks.\nLove it.\n",
+        "id,text\n1,Lid leaks.,\n2,Love it.,\n",
+        "text,2023,2024\nLid leaks.,1,2\nLove it.,3,4\n",
+    ],
+)
+def test_neither_a_title_nor_a_row_is_taken_for_the_header(read, content):
+    assert texts(read(content)) == ["Lid leaks.", "Love it."]
+
+
+def test_a_review_that_looks_like_a_header_stays_a_review(read):
+    assert texts(read("review\nGreat\ntext\nComments\n")) == ["Great", "text", "Comments"]
+
+
+def test_quotes_in_an_unquoted_tsv_join_no_rows(read):
+    reviews = ['"Best ever', "Lid leaks", 'Only 13"']
+    assert texts(read("id\ttext\n" + "".join(f"1\t{review}\n" for review in reviews), "r.tsv")) == reviews
+
+
 def test_json_lines_keep_their_values_and_may_list_targets(read):
     table = read('{"text": "a\u2028b", "target": ["a", "b"], "n": 7}\r\n\r\n{"text": NaN}\n{"text": "c"}', "r.JSONL")
     assert texts(table) == ["a\u2028b", "", "c"]
@@ -89,6 +115,8 @@ def test_json_lines_keep_their_values_and_may_list_targets(read):
         ("", "r.csv", "empty"),
         ("id,text\n", "r.csv", "no rows"),
         ("id,text\n1,Good\n2,Bad, really\n", "r.csv", "Line 3 has 3 cells"),
+        ("text,target\nGood,lid\nNice, but broke,\n", "r.csv", "Line 3 has 3 cells"),
+        ('id\ttext\n1\t"Two\nlines"\n2\t"Fine" it is not\n', "r.tsv", "line 4 has a stray"),
         ('id,text\n1,"Good\n2,Bad\n', "r.csv", "line 2 has a stray or unclosed quote"),
         ("pros,cons\nvery light indeed,far too loud\n", "r.csv", "--text-column with one of: 'pros', 'cons'"),
         ("The soup was cold.\nThe bread was warm.\n", "r.csv", "no header row"),

@@ -47,9 +47,11 @@ def _sheets(run: Run) -> dict[str, Sheet]:
 def _run_summary(run: Run) -> dict[str, Any]:
     findings = [entry.finding for entry in run.entries]
     usage = sum((finding.usage for finding in findings), Usage())
-    # A replayed answer takes no time, so it would flatter the model.
+    # A replayed or refused request takes no time, so it would flatter the model.
     timed = [
-        (entry.seconds, entry.alone) for entry in run.entries if entry.seconds and not entry.finding.usage.replayed
+        (entry.seconds, entry.alone)
+        for entry in run.entries
+        if entry.seconds and entry.finding.usage.requests > entry.finding.usage.replayed == 0
     ]
     alone = [seconds for seconds, is_alone in timed if is_alone]
     batched = [seconds for seconds, is_alone in timed if not is_alone] or alone

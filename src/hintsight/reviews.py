@@ -34,10 +34,17 @@ def check_review(text: str, targets: Iterable[TargetLike] | None = None) -> Revi
     limits.check_limit(len(text), limits.REVIEW_CHARACTERS, "characters in a review", "Split it.")
     if not _VISIBLE.search(text):
         raise InputError("The review is empty. Give some text to judge.")
+    review = Review(_whole_characters(text), check_targets(targets))
+    for target in review.targets:
+        if target.start is not None:
+            find_mentions(review.text, target.target, target.start)
+    return review
+
+
+def check_targets(targets: Iterable[TargetLike] | None) -> list[Target]:
     listed = _listed(targets)
     limits.check_limit(len(listed), limits.TARGETS, "targets for one review", "Ask for fewer at a time.")
-    text = _whole_characters(text)
-    return Review(text, [_check_target(text, target) for target in listed])
+    return [_check_target(target) for target in listed]
 
 
 def check_reviews(reviews: Iterable[ReviewLike], targets: Iterable[TargetLike] | None = None) -> list[Review]:
@@ -55,12 +62,12 @@ def _check_item(number: int, review: Any, shared: list[TargetLike]) -> Review:
             return check_review(review, shared)
         if "text" not in review or set(review) - {"text", "targets"}:
             raise InputError('A review is a string, or {"text": ..., "targets": [...]} with no other keys.')
-        return check_review(review["text"], review.get("targets", shared))
+        return check_review(review["text"], review.get("targets") or shared)
     except InputError as error:
         raise type(error)(f"Review {number}: {error}") from None
 
 
-def _check_target(text: str, given: TargetLike) -> Target:
+def _check_target(given: TargetLike) -> Target:
     try:
         target = Target.model_validate({"target": given} if isinstance(given, str) else given)
     except ValidationError:
@@ -69,10 +76,7 @@ def _check_target(text: str, given: TargetLike) -> Target:
     if not _VISIBLE.search(target.target):
         raise InputError("A target is empty. Name it, or leave it out to judge the whole review.")
     words = _whole_characters(target.target)
-    if target.start is None:
-        return Target(target=words.strip())
-    start = target.start + len(words) - len(words.lstrip())
-    find_mentions(text, words, start)
+    start = None if target.start is None else target.start + len(words) - len(words.lstrip())
     return Target(target=words.strip(), start=start)
 
 

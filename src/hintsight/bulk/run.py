@@ -10,7 +10,7 @@ from hintsight.bulk.writers import Outcome, check_output, write_outcomes
 from hintsight.errors import InputError
 from hintsight.findings import Usage
 from hintsight.progress import progress
-from hintsight.reviews import Review, check_review
+from hintsight.reviews import Review, check_review, check_targets
 from hintsight.tables import Record, Table
 
 _ROWS_AT_ONCE = 128
@@ -37,7 +37,7 @@ class Summary:
 def analyze_table(analyzer: Analyzer, table: Table, output: Path, topics: Sequence[str] = ()) -> Summary:
     """`topics` are judged in every row, after the row's own target."""
     check_output(output, table.path)
-    check_review("Any review.", topics)
+    check_targets(topics)
     summary = Summary()
     write_outcomes(output, table, map(summary.add, _outcomes(analyzer, table, topics)))
     return summary

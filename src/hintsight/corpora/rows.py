@@ -43,8 +43,9 @@ def sample_rows(rows: Sequence[Row], count: int, seed: int = 0) -> list[Row]:
 
 def can_distract(row: Row, other: Row) -> bool:
     """Both must name their targets, and different ones, or joining them could change the right label."""
-    named = row.start is not None and other.start is not None
-    return named and not find_mentions(row.text, other.target or "")
+    named = all(own.target and find_mentions(own.text, own.target, own.start) for own in (row, other))
+    crossed = any(find_mentions(one.text, two.target) for one, two in ((row, other), (other, row)) if two.target)
+    return named and not crossed
 
 
 def distracted(row: Row, other: Row, before: bool) -> Row:

@@ -7,7 +7,7 @@ from hintsight.findings import Ballot, Candidate
 from hintsight.models.protocol import Verdict
 from hintsight.text.words import content_words, is_negated
 
-_VERDICT_END = re.compile(r",|;| since | because | as ")
+_VERDICT_END = re.compile(r"; | since | because |, as ")
 
 
 def count_answers(ballots: Sequence[Ballot]) -> list[Candidate]:

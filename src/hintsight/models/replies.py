@@ -7,7 +7,7 @@ from hintsight.findings import POLARITIES
 from hintsight.models.protocol import Verdict
 from hintsight_prompts import PromptSet
 
-_NEGATED = re.compile(r"(?:\b(?:not|non|never|neither|nor|hardly|cannot)|n['’]t)[\s*_\"'-]+(?:\w+ ){0,2}$")
+_NEGATED = re.compile(r"(?:\b(?:no|not|non|never|neither|nor|hardly|cannot)|n['’]t)[\s*_\"'-]+(?:\w+ ){0,2}$")
 _PERCENTAGE = re.compile(r"(?<![\d.])(\d{1,3}(?:\.\d+)?) ?%")
 
 

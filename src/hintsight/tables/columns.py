@@ -25,7 +25,7 @@ def as_offset(cell: Any) -> int | None:
 
 
 def is_missing(cell: Any) -> bool:
-    """For numbers and flags only, since "NA" may be a review."""
+    """Not for reviews, since "NA" may be one."""
     return as_text(cell).strip().casefold() in ("", "na", "n/a", "nan", "null", "none")
 
 
@@ -49,6 +49,9 @@ def assign_roles(
 ) -> dict[str, str]:
     roles = {"text": _named(columns, text_column) if text_column else _text_column(columns, rows)}
     target = _named(columns, target_column) if target_column else find_column(columns, "target")
+    target = target or next(
+        (name for name in columns if name == "targets" and isinstance(rows[0].get(name), list)), None
+    )
     if not target or target == roles["text"]:
         return roles
     if target_column or _mostly(_is_wordy(cell) for cell in _filled(rows, target)):

@@ -21,6 +21,7 @@ class Table:
     columns: list[str]
     records: list[Record]
     roles: dict[str, str]
+    encoding: str
 
     def text(self, record: Record) -> str:
         return as_text(record.cells.get(self.roles["text"]))
@@ -28,9 +29,9 @@ class Table:
     def targets(self, record: Record) -> list[Any]:
         """In the form that `Analyzer` takes. A JSON cell may hold a list of them."""
         target = record.cells.get(self.roles["target"]) if "target" in self.roles else None
-        if isinstance(target, list):
-            return target
-        if not as_text(target).strip():
+        if isinstance(target, list | dict):
+            return target if isinstance(target, list) else [target]
+        if not as_text(target).strip() or (is_missing(target) and target not in self.text(record)):
             return []
         start = record.cells.get(self.roles["start"]) if "start" in self.roles else None
         if not is_missing(start) and as_offset(start) is None:
@@ -39,4 +40,6 @@ class Table:
 
     def describe(self) -> str:
         taken = ", ".join(f"{role} from {column!r}" for role, column in self.roles.items())
-        return f"{self.path.name}: {len(self.records):,} rows; {taken}."
+        return (
+            f"{self.path.name}: {len(self.records):,} rows from line {self.records[0].line}, {self.encoding}; {taken}."
+        )

@@ -7,7 +7,7 @@ from typing import Any
 
 # Frequent in English and rare elsewhere. A text with enough of them is spared the identifier, which is slow to load.
 _ENGLISH_WORDS = frozenset(
-    "the and it this that with but not very are were have had you they my our your great good love would".split()  # noqa: SIM905
+    "the and it this that with but not very were have you they our your great good love would".split()  # noqa: SIM905
 )
 _ENGLISH_SHARE = 0.12
 # The identifier knows about 140 languages, so with no clues it gives English 0.007. Sloppy English stays above this.
@@ -15,6 +15,9 @@ _LEAST_ENGLISH = 0.0052
 _CLEAR = 0.3
 # Close relatives, such as Spanish and Galician, can leave no language clearly ahead.
 _LEAST_ENGLISH_IN_DOUBT = 0.002
+# The name of a dish or a hotel can outweigh the English around it.
+_FEW_WORDS = 5
+_LEAST_ENGLISH_IN_FEW_WORDS = 0.0003
 _LINK = re.compile(r"https?://\S+|[@#]\w+")
 
 
@@ -27,6 +30,8 @@ def is_foreign(text: str) -> bool:
     if sum(not unicodedata.name(letter, "").startswith("LATIN") for letter in letters) > len(letters) / 2:
         return True
     ranked = _identifier().rank(text)
+    if len(words) <= _FEW_WORDS and letters.isascii():
+        return bool(dict(ranked)["en"] < _LEAST_ENGLISH_IN_FEW_WORDS)
     return bool(dict(ranked)["en"] < (_LEAST_ENGLISH if ranked[0][1] > _CLEAR else _LEAST_ENGLISH_IN_DOUBT))
 
 

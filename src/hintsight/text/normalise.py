@@ -8,9 +8,10 @@ import emoji
 from anyascii import anyascii
 
 _STARS = re.compile(r"(?:[★⭐🌟]\ufe0f? ?)+[☆]*")
-_REPEATED_SYMBOL = re.compile(r"([^\w\s.])(?:\ufe0f? ?\1)+")
-_STRETCHED_LETTER = re.compile(r"([a-z])\1{2,}")
-_TAG = re.compile(r"</?(?:br|p|b|i|s|pad|unk|extra_id_\d+) ?/?>")
+_REPEATED_SYMBOL = re.compile(r"([^\w\s.$])(?:\ufe0f? ?\1)+")
+_STRETCHED_LETTER = re.compile(r"(?!\b(?:aaa|www|xxx|iii)\b)([a-z])\1{2,}")
+_TAG = re.compile(r"</?[a-z]\w*(?: ?/| \w+=[^<>]{0,300})?>")
+_HEART = re.compile(r"<3(?![.,]?\d| ?(?:sec|min|h(?:ou)?r|day|week|month|year|star|[%$]|[kgm]b?\b))")
 _DETACHED = re.compile(r" (?=[.,!?;:%)](?: |$)|n't\b|'(?:s|m|d|ll|ve|re)\b)")
 _SPLIT_APOSTROPHE = re.compile(r" ' (?=(?:s|t|m|d|ll|ve|re)\b)")
 # T5 has no token for these, and "<" would also let a review spell a control token.
@@ -26,7 +27,7 @@ def for_t5(text: str) -> str:
         text = re.sub(r"\0([^\0]*)\0", lambda name: f" ({name[1].replace('_', ' ')}) ", text)
         text = re.sub(r"[^\x00-\x7f£€]+", lambda rare: anyascii(rare[0]), text)
     text = _TAG.sub(" ", text.lower())
-    text = re.sub(r"<3(?![\d.,]*\s*\w)", " (red heart) ", text).translate(_UNKNOWN_TO_T5)
+    text = _HEART.sub(" (red heart) ", text).translate(_UNKNOWN_TO_T5)
     text = _STRETCHED_LETTER.sub(r"\1\1", _REPEATED_SYMBOL.sub(r"\1", text))
     text = re.sub(r"[\s\x00-\x1f\x7f]+", " ", text)
     return _DETACHED.sub("", _SPLIT_APOSTROPHE.sub("'", text))

@@ -17,6 +17,8 @@ _SENTENCE_END = re.compile(
 # Scripts written without spaces have no word edges to respect.
 # Compiled apart from the target, since this class takes milliseconds to compile.
 _SPACED_LETTER = re.compile(r"[^\W_\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
+# "Don" is named in "Don's", but not in "Don't".
+_NOT = re.compile(r"['’][tT]\b")
 
 
 class Span(NamedTuple):
@@ -44,7 +46,7 @@ def _whole_words(review: str, words: re.Pattern[str]) -> Iterator[Span]:
     position = 0
     while found := words.search(review, position):
         start, end = found.span()
-        if _SPACED_LETTER.search(review[max(start - 1, 0) : start] + review[end : end + 1]):
+        if _SPACED_LETTER.search(review[max(start - 1, 0) : start] + review[end : end + 1]) or _NOT.match(review, end):
             position = start + 1
         else:
             yield Span(start, end)

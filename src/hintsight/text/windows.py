@@ -71,10 +71,10 @@ def _packed(sentences: Sequence[Span], indices: Sequence[int], size: int) -> lis
 
 
 def _padded(sentences: Sequence[Span], core: Sequence[int], size: int) -> list[Span]:
-    chosen = set(core)
-    room = size - sum(_length(sentences[i]) for i in core)
-    # What follows a mention comes first: the verdict tends to be in the next sentence ("It was cold.").
-    frontier = [(index + step, step) for step in (1, -1) for index in core]
+    # The verdict tends to follow a mention ("It was cold."), so the next sentence is always read, and later ones first.
+    chosen = {*core, min(core[-1] + 1, len(sentences) - 1)}
+    room = size - sum(_length(sentences[i]) for i in chosen)
+    frontier = [(index + step, step) for step in (1, -1) for index in sorted(chosen)]
     for index, step in frontier:
         if 0 <= index < len(sentences) and index not in chosen and _length(sentences[index]) <= room:
             chosen.add(index)

@@ -6,7 +6,7 @@ _FILLER = frozenset(
     "a an and are as at be because been but by for from had has have he her his i in is it its me my of on or our she "  # noqa: SIM905
     "since so that the their them they this to us very was we were with writer you your".split()
 )
-_NEGATION = re.compile(r"\b(?:no|not|never|cannot|hardly|without)\b|n['’]t\b", re.IGNORECASE)
+_NEGATION = re.compile(r"\b(?:no|not|never|cannot|hardly|without|less than|far from)\b|n['’]t\b", re.IGNORECASE)
 _SUFFIX = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|ly|s)$")
 
 

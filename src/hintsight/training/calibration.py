@@ -18,6 +18,8 @@ from hintsight.training.lessons import question_for
 _LABELS = (*POLARITIES, ABSENT)
 # Pulls the fit towards no change, as strongly as a handful of rows would. It matters for small dev splits.
 _CAUTION = 5.0
+# One row of a rare class must not decide the fit.
+_HEAVIEST_ROW = 3.0
 
 
 def calibrate(model: LocalModel, rows: Sequence[Row]) -> dict[str, Calibration]:
@@ -41,6 +43,7 @@ def fit_calibration(probabilities: Sequence[Mapping[str, float]], gold: Sequence
     answers = [_LABELS.index(label) for label in gold]
     counts = Counter(gold)
     weights = np.array([1.0 if label == ABSENT else len(gold) / len(POLARITIES) / counts[label] for label in gold])
+    weights = weights.clip(max=_HEAVIEST_ROW)
 
     def loss(parameters: np.ndarray) -> float:
         logits = np.where(offered, scores * np.exp(parameters[0]) + parameters[1:], -1e9)

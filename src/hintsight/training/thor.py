@@ -11,6 +11,7 @@ import torch
 
 from hintsight.corpora.rows import Row, sample_rows
 from hintsight.errors import InputError
+from hintsight.files import check_destination
 from hintsight.models.load import choose_device, find_weights
 from hintsight.models.local import LocalModel
 from hintsight.models.manifest import MANIFEST, Manifest
@@ -68,6 +69,7 @@ def train_thor(mix: Mix, start: str, folder: Path, recipe: Recipe, device: str =
     """Train from the model named `start`, and write a model to `folder`. The same call resumes a stopped run."""
     if (folder / MANIFEST).exists() or (any(folder.glob("[!.]*")) and not (folder / CHECKPOINT).exists()):
         raise InputError(f"{folder} is not empty. Choose a new folder, so that nothing is overwritten.")
+    check_destination(folder / CHECKPOINT)
     rows = mix.schedule(recipe.epochs, recipe.seed)
     if not rows:
         raise InputError("That leaves no rows to train on. Raise --epochs.")

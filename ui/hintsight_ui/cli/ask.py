@@ -32,7 +32,11 @@ def ask(
         raise InputError("Give one --start for each --target, or none.")
     targets = [{"target": name, "start": start[i] if start else None} for i, name in enumerate(names)]
     analyzer = Analyzer(model, method, votes, device=device, seed=seed)
-    result = analyzer.analyze(sys.stdin.read(limits.REVIEW_CHARACTERS + 1) if text == "-" else text, targets)
+    try:
+        review = sys.stdin.read(limits.REVIEW_CHARACTERS + 1) if text == "-" else text
+    except UnicodeDecodeError as error:
+        raise InputError(f"Standard input is not {error.encoding} text. Save the review in that encoding.") from None
+    result = analyzer.analyze(review, targets)
     if as_json:
         print_json(result.model_dump())
     else:
