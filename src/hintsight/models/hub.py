@@ -41,14 +41,16 @@ def _cached(name: str, revision: str | None) -> Path | None:
 
 
 def _download(name: str, revision: str | None) -> Path:
-    from huggingface_hub import HfApi, snapshot_download
+    from huggingface_hub import HfApi, RepoFile, snapshot_download
     from huggingface_hub.errors import HfHubHTTPError
     from huggingface_hub.utils import filter_repo_objects
 
     try:
-        listing = HfApi().model_info(name, revision=revision, files_metadata=True, timeout=30).siblings or []
-        wanted = filter_repo_objects(listing, allow_patterns=_FILES, key=lambda file: file.rfilename)
-        notify(f"Downloading {name} ({sum(file.size or 0 for file in wanted) / 1e6:,.0f} MB). This happens once.")
+        # Only the summary takes a time-out, and only the tree is sure to hold sizes: mirrors leave them out elsewhere.
+        commit = HfApi().model_info(name, revision=revision, timeout=30).sha
+        listing = [entry for entry in HfApi().list_repo_tree(name, revision=commit) if isinstance(entry, RepoFile)]
+        wanted = filter_repo_objects(listing, allow_patterns=_FILES, key=lambda file: file.path)
+        notify(f"Downloading {name} ({sum(file.size for file in wanted) / 1e6:,.0f} MB). This happens once.")
         return Path(snapshot_download(name, revision=revision, allow_patterns=_FILES))
     except HfHubHTTPError as error:
         status = error.response.status_code
