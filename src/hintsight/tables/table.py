@@ -31,7 +31,7 @@ class Table:
         target = record.cells.get(self.roles["target"]) if "target" in self.roles else None
         if isinstance(target, list | dict):
             return target if isinstance(target, list) else [target]
-        if not as_text(target).strip() or (is_missing(target) and target not in self.text(record)):
+        if not as_text(target).strip() or (is_missing(target) and as_text(target) not in self.text(record)):
             return []
         start = record.cells.get(self.roles["start"]) if "start" in self.roles else None
         if not is_missing(start) and as_offset(start) is None:
