@@ -77,7 +77,7 @@ def test_a_users_file_becomes_a_model_that_learnt_from_it(cli, tmp_path, options
     (tmp_path / "own.csv").write_text("text,target,label\n" + "".join(rows))
     folder = tmp_path / "model"
     command = "train", "thor", tmp_path / "own.csv", "-o", folder, "--model", SMALL_T5, "--batch-size", "4", *options
-    assert cli(*command, "--epochs", "6").code == 0
+    assert cli(*command, "--epochs", "10").code == 0
     answer = cli("ask", "Great lid number 99.", "--target", "lid", "--model", folder, "--method", "direct", "--json")
     assert answer.json["findings"][0]["polarity"] == "negative"
     assert json.loads((folder / "hintsight.json").read_text())["format"] == 1

@@ -20,7 +20,15 @@ _EXAMPLES = [
     ["Third winter with this coat and it still looks new.", "coat, price"],
 ]
 # Gradio stops following once a long message arrives, which would leave the verdict out of sight.
-_SHOW_THE_END = "() => { setTimeout(() => document.querySelector('[role=log]')?.scrollTo(0, 1e9), 150) }"
+# This goes in the page's head, since a listener's `js=` needs eval, which the content policy forbids.
+SHOW_THE_END = """<script>{
+  let shown = 0;
+  new MutationObserver(() => {
+    const log = document.querySelector("[role=log]"), count = log?.querySelectorAll(".message").length;
+    if (count > shown) for (const wait of [100, 600]) setTimeout(() => log.scrollTo(0, log.scrollHeight), wait);
+    shown = count ?? 0;
+  }).observe(document.documentElement, {childList: true, subtree: true});
+}</script>"""
 
 
 def build_chat(analyzer: Analyzer) -> Any:
@@ -43,7 +51,6 @@ def build_chat(analyzer: Analyzer) -> Any:
             api_name="chat",
             show_progress="hidden",
         )
-        chat.change(None, js=_SHOW_THE_END)
     return page.queue(max_size=64)
 
 

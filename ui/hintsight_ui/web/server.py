@@ -11,7 +11,7 @@ from fastapi.responses import PlainTextResponse
 from hintsight import Analyzer, InputError
 from hintsight.models.names import is_loopback
 from hintsight.progress import notify
-from hintsight_ui.web.chat import build_chat
+from hintsight_ui.web.chat import SHOW_THE_END, build_chat
 
 _CONTENT_POLICY = (
     "default-src 'self' data: blob:; script-src 'self' 'unsafe-inline' blob:; style-src 'self' 'unsafe-inline'; "
@@ -30,6 +30,7 @@ def build_app(analyzer: Analyzer) -> FastAPI:
         "/",
         theme=gr.themes.Default(primary_hue="indigo"),
         css=".gradio-container { max-width: 56rem !important; width: 100%; margin: auto }",
+        head=SHOW_THE_END,
         footer_links=[],
         show_error=False,
         enable_monitoring=False,
