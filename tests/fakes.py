@@ -66,21 +66,29 @@ def sensible(body):
     return completion(f"{label}, implied, 90%" if "Reply with that label" in prompt else "fair, since it says so")
 
 
-class ScriptedServer(ThreadingHTTPServer):
-    """Sends each of `queued` in turn, then whatever `script` makes of the request."""
+class LoopbackServer(ThreadingHTTPServer):
+    """Serves on a free port until its `with` block ends."""
 
     request_queue_size = 64
 
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}/v1"
-        self.model = f"compatible:m@{self.url}"
-        self.queued, self.script, self.bodies, self.headers = [], sensible, [], []
+    def __init__(self, handler):
+        super().__init__(("127.0.0.1", 0), handler)
+        self.origin = f"http://127.0.0.1:{self.server_port}"
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def __exit__(self, *_):
         self.shutdown()
         self.server_close()
+
+
+class ScriptedServer(LoopbackServer):
+    """Sends each of `queued` in turn, then whatever `script` makes of the request."""
+
+    def __init__(self):
+        super().__init__(_Handler)
+        self.url = f"{self.origin}/v1"
+        self.model = f"compatible:m@{self.url}"
+        self.queued, self.script, self.bodies, self.headers = [], sensible, [], []
 
     def handle_error(self, *_):
         """Clients hang up on purpose here."""

@@ -1,11 +1,11 @@
 import hashlib
-import threading
 from collections import Counter
 from functools import partial
-from http.server import HTTPServer, SimpleHTTPRequestHandler
+from http.server import SimpleHTTPRequestHandler
 
 import pytest
 
+from fakes import LoopbackServer
 from hintsight import InputError
 from hintsight.corpora.catalog import DataSet, catalog, load_split, sentences_in_test_sets
 from hintsight.corpora.formats import READERS
@@ -35,12 +35,10 @@ def test_each_format_gives_the_same_row(name):
 @pytest.fixture
 def source(tmp_path, monkeypatch):
     (tmp_path / "pinned").mkdir()
-    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        monkeypatch.setenv("HINTSIGHT_DATA_URL", f"http://127.0.0.1:{server.server_port}")
+    with LoopbackServer(partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
+        monkeypatch.setenv("HINTSIGHT_DATA_URL", server.origin)
         monkeypatch.setenv("HINTSIGHT_CACHE", str(tmp_path / "cache"))
         yield tmp_path / "pinned" / "test.raw"
-        server.shutdown()
 
 
 def test_a_download_is_checked_by_hash_and_happens_once(source, tmp_path):

@@ -5,10 +5,11 @@ import json
 import os
 import subprocess
 import sys
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
 import pytest
+
+from fakes import LoopbackServer
 
 COMMIT = "a" * 40
 FILES = {
@@ -44,18 +45,16 @@ class Hub(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def hub():
-    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
+    with LoopbackServer(Hub) as server:
         server.paths = []
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
-        server.shutdown()
 
 
 def fetch(name, hub, folder):
     """In a process of its own, since the hub's client reads its address once, on import."""
     script = f"from hintsight.models.hub import fetch_model; fetch_model({name!r})"
     environment = {key: value for key, value in os.environ.items() if not key.startswith("HF_")}
-    environment |= {"HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}", "HF_HOME": str(folder)}
+    environment |= {"HF_ENDPOINT": hub.origin, "HF_HOME": str(folder)}
     return subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True)
 
 
