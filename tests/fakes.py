@@ -6,7 +6,10 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
+import numpy as np
+
 from hintsight.findings import Ballot
+from hintsight.models.manifest import AepOptions
 from hintsight.models.protocol import Generation, Verdict
 from hintsight.text.normalise import for_t5
 from hintsight_prompts import load_prompts
@@ -25,8 +28,8 @@ class ScriptedModel:
     prompts = load_prompts("tuned")
     clean = staticmethod(for_t5)
 
-    def __init__(self, aspects=("quality",), opinions=("good, since it works",), label=by_keyword):
-        self.aspects, self.opinions, self.label, self.seen = aspects, opinions, label, []
+    def __init__(self, aspects=("quality",), opinions=("good, since it works",), label=by_keyword, sure=0.9):
+        self.aspects, self.opinions, self.label, self.sure, self.seen = aspects, opinions, label, sure, []
 
     def generate(self, prompts, count, max_tokens):
         self.seen += prompts
@@ -35,7 +38,7 @@ class ScriptedModel:
 
     def classify(self, queries):
         self.seen += [query.prompt for query in queries]
-        return [Verdict(label := self.label(query.prompt), {label: 0.9}) for query in queries]
+        return [Verdict(label := self.label(query.prompt), {label: self.sure}) for query in queries]
 
 
 def _ballot(answer):
@@ -109,3 +112,16 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+class ScriptedAep(ScriptedModel):
+    """Writes `prompt` for every review. Templates are embedded by their length, so like lengths cluster."""
+
+    name, prompts = "scripted aep", load_prompts("aep")
+
+    def __init__(self, prompt="Judge lid by the words bad.", label=by_keyword, **options):
+        super().__init__(opinions=[prompt], label=label)
+        self.options = AepOptions(**options)
+
+    def embed(self, prompts):
+        return np.array([[len(prompt), 0.0] for prompt in prompts])

@@ -1,19 +1,23 @@
 import json
 import threading
 import time
+from functools import partial
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from fakes import Response, ScriptedServer, completion, failure, sensible
-from hintsight import Analyzer, ModelError
+from hintsight import Analyzer as AnyAnalyzer
+from hintsight import ModelError
 from hintsight.findings import ABSENT, POLARITIES
 from hintsight.models.replies import read_verdict
 from hintsight.store import AnswerStore
 from hintsight_prompts import load_prompts
 
 KEY = "sk-scripted-0123456789"
+# The API model on its own: nothing else finds targets or answers for it.
+Analyzer = partial(AnyAnalyzer, discover=False, fallback=False)
 
 
 @pytest.fixture(autouse=True)

@@ -11,7 +11,11 @@ FILLER = "We took the train on Tuesday and walked from there. " * 40
 
 
 def judge(model, review="The lid is odd.", target="lid", **options):
-    return Analyzer(model, **options).analyze(review, [target] if target else []).findings[0]
+    return (
+        Analyzer(model, discover=False, fallback=False, **options)
+        .analyze(review, [target] if target else [])
+        .findings[0]
+    )
 
 
 def votes(hop):
@@ -116,7 +120,7 @@ def test_a_foreign_review_is_not_put_to_the_model():
 
 def test_many_reviews_keep_their_order_and_their_own_targets():
     reviews = ["good", {"text": "bad lid, bad cup", "targets": ["lid", "cup"]}, "so so"] * 100
-    results = Analyzer(ScriptedModel(), "direct").analyze_many(reviews)
+    results = Analyzer(ScriptedModel(), "direct", discover=False).analyze_many(reviews)
     labels = [[finding.polarity for finding in result.findings] for result in results]
     assert labels == [["positive"], ["negative", "negative"], ["neutral"]] * 100
 

@@ -54,7 +54,7 @@ def test_a_download_is_checked_by_hash_and_happens_once(source, tmp_path):
     source.write_bytes(content)
     rows = data_set.read_file("test", None)
     source.unlink()
-    assert data_set.read_file("test", None) == rows != []
+    assert data_set.read_file("test", None) == rows == SAMPLES["twitter"]
 
 
 def test_a_users_labels_may_be_in_any_case(tmp_path):
@@ -109,7 +109,7 @@ def test_worked_examples_are_many_varied_and_exact():
 )
 def test_counts_match_the_published_ones(shared, name, train, test):
     for split, expected in (("train", train), ("test", test)):
-        rows = catalog()[name].read_file(split, shared / "data")
+        rows = list(READERS[catalog()[name].format](catalog()[name].read_file(split, shared / "data")))
         counts = Counter(row.label for row in rows)
         assert expected in (len(rows), tuple(counts[label] for label in POLARITIES))
         assert all(row.text[row.start :].startswith(row.target) for row in rows if row.start is not None)

@@ -101,9 +101,7 @@ def test_conversion_survives_a_race_and_an_earlier_kill(int8, tmp_path, monkeypa
 def test_a_downloaded_model_needs_no_network_and_no_torch(int8, server):
     connections = []
     server.verify_request = lambda *request: connections.append(request)
-    script = (
-        f"import sys, hintsight; hintsight.Analyzer({SMALL_T5!r}, device='cpu').analyze('Good.'); print(*sys.modules)"
-    )
+    script = f"import sys, hintsight; hintsight.Analyzer({SMALL_T5!r}, device='cpu').analyze('Good lid.'); print(*sys.modules)"
     environment = os.environ | {"HF_ENDPOINT": server.url}
     modules = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, check=True).stdout
     assert connections == []

@@ -38,12 +38,13 @@ def test_a_file_as_people_save_it(read, encoding, separator, above):
     rows = [["ID", " Review "], ["007", REVIEWS[0]], [], ["008", REVIEWS[1]], ["", ""], ["009", REVIEWS[2]]]
     table = read(above.format(separator) + saved(rows, separator), encoding=encoding)
     assert texts(table) == REVIEWS
-    assert table.records[0].cells["ID"] == "007"
+    assert next(iter(table.records)).cells["ID"] == "007"
 
 
 @given(st.lists(st.text(st.characters(codec="utf-8"), max_size=30), min_size=1, max_size=8), st.sampled_from(",;\t|"))
 def test_any_cell_comes_back_as_it_was_written(cells, separator):
-    _, records = read_delimited(saved([["id", "text"], *enumerate(cells)], separator), None)
+    source = saved([["id", "text"], *enumerate(cells)], separator)
+    records = read_delimited(lambda: io.StringIO(source, newline=""), None)
     assert [record.cells["text"] for record in records] == cells
 
 
@@ -106,7 +107,7 @@ def test_quotes_in_an_unquoted_tsv_join_no_rows(read):
 def test_json_lines_keep_their_values_and_may_list_targets(read):
     table = read('{"text": "a\u2028b", "target": ["a", "b"], "n": 7}\r\n\r\n{"text": NaN}\n{"text": "c"}', "r.JSONL")
     assert texts(table) == ["a\u2028b", "", "c"]
-    assert (table.targets(table.records[0]), table.records[0].cells["n"]) == (["a", "b"], 7)
+    assert (table.targets(next(iter(table.records))), next(iter(table.records)).cells["n"]) == (["a", "b"], 7)
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,7 @@ def grids(summary: dict[str, Any]) -> list[Grid]:
             [entry for entry in summary[key] if entry["data"] == data] for key in ("runs", "published", "comparisons")
         )
         made += [_scores(data, runs), _published(data, published), _comparisons(data, comparisons), _costs(data, runs)]
+        made += [_escalation(curve) for curve in summary["escalation"] if curve["data"] == data]
     return [grid for grid in made if grid.rows]
 
 
@@ -36,7 +37,7 @@ def _scores(data: str, runs: list[dict[str, Any]]) -> Grid:
             name,
             f"{part['n']:,}",
             _points(part["accuracy"]),
-            _points(part["macro_f1"]) + _range(part["macro_f1_interval"]),
+            in_points(part["macro_f1"], part["macro_f1_interval"]),
             _shown(part["calibration_error"], ".3f"),
         ]
         for run in runs
@@ -78,6 +79,7 @@ def _costs(data: str, runs: list[dict[str, Any]]) -> Grid:
         [
             run["name"],
             *(f"{run[status]:,}" for status in ("failed", "unreadable")),
+            f"{sum(run['fallbacks'].values()):,}",
             _shown(run["latency_seconds"], ".2f"),
             _shown(run["rows_per_second"], ".2f"),
             f"{run['usage']['input_tokens'] + run['usage']['output_tokens']:,}",
@@ -85,7 +87,17 @@ def _costs(data: str, runs: list[dict[str, Any]]) -> Grid:
         ]
         for run in runs
     ]
-    return Grid(f"{data}: cost", ["Run", "Failed", "Unreadable", "Latency, s", "Rows/s", "Tokens", "US$"], rows)
+    header = ["Run", "Failed", "Unreadable", "By fallback", "Latency, s", "Rows/s", "Tokens", "US$"]
+    return Grid(f"{data}: cost", header, rows)
+
+
+def _escalation(curve: dict[str, Any]) -> Grid:
+    rows = [
+        [f"{min(own['below'], 1):g}", f"{own['share']:.0%}", _points(own["macro_f1"]), f"{own['seconds_a_row']:.3f}"]
+        for own in curve["points"]
+    ]
+    title = f"{curve['data']}: auto, as it would go from {curve['first']} to {curve['second']}"
+    return Grid(title, ["Escalate below", "Rows escalated", "Macro-F1", "Seconds a row"], rows)
 
 
 def _shown(value: float | None, form: str) -> str:
@@ -94,6 +106,10 @@ def _shown(value: float | None, form: str) -> str:
 
 def _points(share: float | None) -> str:
     return _shown(None if share is None else share * 100, ".1f")
+
+
+def in_points(share: float | None, interval: list[float] | None = None) -> str:
+    return _points(share) + _range(interval)
 
 
 def _range(interval: list[float] | None) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from hintsight.errors import InputError
-from hintsight.findings import ABSENT, Finding
+from hintsight.findings import Finding
 from hintsight_eval.suite import Published
 
 FORMAT = 1
@@ -28,6 +28,10 @@ class Header(BaseModel):
     model_revision: str | None = None
     prompts_revision: str | None = None
     seed: int | None = None
+    fallback: bool | None = None
+    escalate_to: str | None = None
+    escalate_below: float | None = None
+    examples: str | None = None
 
 
 class Entry(BaseModel):
@@ -43,7 +47,7 @@ class Entry(BaseModel):
 
     @property
     def predicted(self) -> str | None:
-        return ABSENT if self.finding.status == "not_mentioned" else self.finding.polarity
+        return self.finding.label
 
 
 @dataclass(frozen=True)
@@ -55,7 +59,9 @@ class Run:
     @property
     def name(self) -> str:
         votes = f" ×{self.header.votes}" if (self.header.votes or 1) > 1 else ""
-        return f"{self.header.model} {self.header.method}{votes}"
+        senior = f" to {self.header.escalate_to}" if self.header.escalate_to else ""
+        taught = f" with {self.header.examples}" if self.header.examples else ""
+        return f"{self.header.model} {self.header.method}{votes}{senior}{taught}"
 
 
 def append_lines(path: Path, lines: Iterable[BaseModel]) -> None:

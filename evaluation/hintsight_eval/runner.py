@@ -26,14 +26,25 @@ _REMOTE_BATCH = 32
 
 def run_exam(exam: Exam, analyzer: Analyzer, seed: int, folder: Path) -> Run:
     """A stopped run goes on from its log. Within the batch that it lost, an API's votes come from the store."""
-    model = analyzer.load()
-    revisions = {"model_revision": model.revision, "prompts_revision": model.prompts.revision}
-    header = header_for(exam, model=model.name, method=analyzer.method, votes=analyzer.votes, seed=seed, **revisions)
-    with _unfinished_log(header, folder) as (log, kept):
+    model, senior, auto = analyzer.load(), analyzer.team.senior, analyzer.method == "auto"
+    header = header_for(
+        exam,
+        model=model.name,
+        method=analyzer.method,
+        votes=analyzer.votes,
+        seed=seed,
+        model_revision=model.revision,
+        prompts_revision=analyzer.team.main and analyzer.team.main().prompts.revision,
+        fallback=analyzer.policy.fallback,
+        escalate_to=senior.name if senior and senior.name != model.name else None,
+        escalate_below=analyzer.policy.escalate_below if auto else None,
+        examples=analyzer.examples,
+    )
+    with _unfinished_log(header, analyzer.teacher and analyzer.teacher.revision(), folder) as (log, kept):
         left = sorted(set(range(header.rows)) - {entry.index for entry in kept})
         title = f"{exam.name}: {model.name} {analyzer.method}"
         with progress(title, header.rows, len(kept)) as advance:
-            for batch in _batches(left, 0 if kept else _ASKED_ALONE, _REMOTE_BATCH if model.remote else _BATCH):
+            for batch in _batches(left, 0 if kept else _ASKED_ALONE, _REMOTE_BATCH if analyzer.remote else _BATCH):
                 append_lines(log, _ask(exam, analyzer, batch))
                 advance(len(batch))
         return read_run(log.rename(finished_path(header, folder)))
@@ -55,13 +66,13 @@ def finished_path(header: Header, folder: Path) -> Path:
 
 
 @contextmanager
-def _unfinished_log(header: Header, folder: Path) -> Iterator[tuple[Path, list[Entry]]]:
-    identity = hashlib.sha256(header.model_dump_json().encode()).hexdigest()[:16]
+def _unfinished_log(header: Header, examples: Any, folder: Path) -> Iterator[tuple[Path, list[Entry]]]:
+    identity = hashlib.sha256(f"{header.model_dump_json()}{examples}".encode()).hexdigest()[:16]
     log = folder / "unfinished" / f"{identity}.jsonl"
     log.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
     try:
         with FileLock(log.with_suffix(".lock"), blocking=False):
-            kept = [e for e in read_run(log).entries if e.finding.status != "failed"] if log.exists() else []
+            kept = [e for e in read_run(log).entries if not e.finding.provisional] if log.exists() else []
             if kept:
                 notify(f"Resuming after {len(kept):,} of {header.rows:,} rows.")
             with replacing(log) as scratch:

@@ -7,12 +7,14 @@ import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from hintsight.corpora.catalog import catalog, load_split
-from hintsight.corpora.own import read_labelled
+from hintsight.corpora.catalog import catalog, load_split, load_tagged
+from hintsight.corpora.own import read_labelled, read_own_tags
 from hintsight.corpora.rows import Row, can_distract, distracted, sample_rows
+from hintsight.corpora.tagged import Tagged
 from hintsight.errors import InputError
 from hintsight.findings import ABSENT, POLARITIES, Polarity
 
@@ -41,8 +43,18 @@ class Part(BaseModel):
 
 
 class Suite(BaseModel):
+    """`protocol` says what is done with the parts. `preset` is how `aep-domains` trains."""
+
     description: str = ""
+    protocol: Literal["judging", "aep-domains", "discovery", "few-shot"] = "judging"
+    preset: Literal["lora", "paper"] = "lora"
     parts: list[Part]
+
+    def chosen(self, names: Sequence[str]) -> list[Part]:
+        known = [part.name for part in self.parts]
+        if strays := [name for name in names if name not in known]:
+            raise InputError(f"The suite has no part {strays[0]!r}. Its parts are: {', '.join(known)}.")
+        return [part for part in self.parts if part.name in names or not names]
 
 
 @dataclass(frozen=True)
@@ -51,6 +63,7 @@ class Selection:
     split: str = "test"
     limit: int | None = None
     distract: bool = False
+    parts: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -72,16 +85,31 @@ def suite_names() -> list[str]:
     return sorted(path.stem for path in _SUITES.glob("*.toml"))
 
 
-def load_exams(name: str, selection: Selection) -> list[Exam]:
+def load_suite(name: str) -> Suite:
     """`name` is a shipped suite, a named data set, a suite's file or a labelled file."""
     path = _SUITES / f"{name}.toml" if name in suite_names() else Path(name)
     if path.suffix == ".toml" and path.is_file():
-        return [_exam(part, path.parent, selection) for part in _read_suite(path).parts]
+        suite = _read_suite(path)
+        for part in suite.parts:
+            part.file = part.file and path.parent / part.file
+        return suite
     if name in catalog():
-        return [_exam(Part(name=name, data=name), Path(), selection)]
+        return Suite(parts=[Part(name=name, data=name)])
     if not path.exists():
         raise InputError(f"{name!r} is neither a suite nor a file. The suites are: {', '.join(suite_names())}.")
-    return [_exam(Part(name=path.name, file=path), Path(), selection)]
+    return Suite(parts=[Part(name=path.name, file=path)])
+
+
+def load_texts(part: Part, selection: Selection) -> list[Tagged]:
+    """For the protocols that score marked spans."""
+    if not (part.data or part.file):
+        raise InputError(f"The part {part.name!r} needs data or a file.")
+    texts = read_own_tags(part.file) if part.file else load_tagged(part.data or "", selection.split, selection.data_dir)
+    return sample_rows(texts, selection.limit or len(texts))
+
+
+def load_exams(name: str, selection: Selection) -> list[Exam]:
+    return [_exam(part, selection) for part in load_suite(name).chosen(selection.parts)]
 
 
 def _read_suite(path: Path) -> Suite:
@@ -95,16 +123,19 @@ def _read_suite(path: Path) -> Suite:
     raise InputError(f"{path} is not a suite ({cause}). See docs/evaluation.md for the format.")
 
 
-def _exam(part: Part, folder: Path, selection: Selection) -> Exam:
+def _exam(part: Part, selection: Selection) -> Exam:
     if part.data:
         rows, labels = load_split(part.data, selection.split, selection.data_dir), catalog()[part.data].labels
     elif part.file and selection.split == "test":
-        rows = read_labelled(folder / part.file)
+        rows = read_labelled(part.file)
         two_class = {row.label for row in rows} - {ABSENT} == {"positive", "negative"}
         labels = ("positive", "negative") if two_class else POLARITIES
     else:
         raise InputError(f"The part {part.name!r} needs data or a file, and a file has no splits. Leave out --split.")
-    labels = part.labels or labels
+    return make_exam(part, rows, part.labels or labels, selection)
+
+
+def make_exam(part: Part, rows: Sequence[Row], labels: tuple[str, ...], selection: Selection) -> Exam:
     if strays := {row.label for row in rows} - {*labels, ABSENT}:
         raise InputError(f"{part.name} has {strays.pop()} rows, which the suite's labels lack. Add that label.")
     asked = sample_rows(rows, selection.limit or len(rows))

@@ -2,19 +2,24 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from itertools import combinations
-from statistics import median
+from dataclasses import replace
+from itertools import combinations, permutations
+from statistics import fmean, median
 from typing import Any
 
 from hintsight.findings import ABSENT, Usage
+from hintsight.orchestrator.escalation import needs_the_chain
 from hintsight.scoring import Answer, Sheet
 from hintsight_eval.runlog import Run
+
+_THRESHOLDS = (0, 0.5, 0.55, 0.6, 0.7, 0.8, 0.9, 1.01)
 
 
 def summarise(runs: Sequence[Run]) -> dict[str, Any]:
     return {
         "runs": [_run_summary(run) for run in runs],
         "comparisons": [_comparison(first, second) for first, second in pairs(runs)],
+        "escalation": [_escalation(*pair) for pair in _direct_and_chain(runs)],
         "published": [
             {"data": group[0].header.data, **figure.model_dump()}
             for group in by_exam(runs)
@@ -51,7 +56,7 @@ def _run_summary(run: Run) -> dict[str, Any]:
     timed = [
         (entry.seconds, entry.alone)
         for entry in run.entries
-        if entry.seconds and entry.finding.usage.requests > entry.finding.usage.replayed == 0
+        if entry.seconds and not entry.finding.usage.replayed and not entry.finding.provisional
     ]
     alone = [seconds for seconds, is_alone in timed if is_alone]
     batched = [seconds for seconds, is_alone in timed if not is_alone] or alone
@@ -61,6 +66,7 @@ def _run_summary(run: Run) -> dict[str, Any]:
         **run.header.model_dump(exclude={"format", "published"}),
         "slices": {name: sheet.scores() for name, sheet in _sheets(run).items()},
         **{status: statuses[status] for status in ("failed", "unreadable", "not_mentioned")},
+        "fallbacks": dict(Counter(finding.fallback for finding in findings if finding.fallback).most_common()),
         "failure": next((finding.reason for finding in findings if finding.status == "failed"), None),
         "latency_seconds": median(alone) if alone else None,
         "rows_per_second": len(batched) / sum(batched) if batched and not usage.replayed else None,
@@ -77,3 +83,26 @@ def _comparison(first: Run, second: Run) -> dict[str, Any]:
         "second": second.name,
         "slices": {name: sheet.against(others[name]) for name, sheet in _sheets(first).items()},
     }
+
+
+def _direct_and_chain(runs: Sequence[Run]) -> list[tuple[Run, Run]]:
+    ordered = [pair for group in by_exam(runs) for pair in permutations(group, 2)]
+    return [
+        (first, second)
+        for first, second in ordered
+        if (first.header.method, second.header.method) == ("direct", "thor")
+    ]
+
+
+def _escalation(direct: Run, chain: Run) -> dict[str, Any]:
+    """What `auto` would score at each threshold, and how fast it would be, from the answers of the two runs."""
+    quick, slow = (fmean(entry.seconds or 0 for entry in run.entries) for run in (direct, chain))
+    points = []
+    for below in _THRESHOLDS:
+        passed = [needs_the_chain(entry.finding, below) for entry in direct.entries]
+        entries = [
+            b if on and b.predicted else a for a, b, on in zip(direct.entries, chain.entries, passed, strict=True)
+        ]
+        f1, share = _sheets(replace(direct, entries=entries))["all"].macro_f1(), fmean(passed)
+        points.append({"below": below, "share": share, "macro_f1": f1, "seconds_a_row": quick + share * slow})
+    return {"data": direct.header.data, "first": direct.name, "second": chain.name, "points": points}

@@ -1,14 +1,15 @@
-"""Every prompt, as a versioned data file, and the model-written worked examples."""
+"""Every prompt, as a versioned data file, and the model-written examples."""
 
 import hashlib
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 WORKED_EXAMPLES = Path(__file__).parent / "examples"
+TAGGED_REVIEWS = Path(__file__).parent / "tagged"
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class PromptSet:
     implicit_words: Mapping[str, str]
     stance_words: Mapping[str, str]
     max_tokens: Mapping[str, int]
+    patterns: Sequence[str] = ()
 
     @property
     def revision(self) -> str:

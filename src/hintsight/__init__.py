@@ -7,11 +7,28 @@ from hintsight.errors import HintsightError, InputError, LimitError, ModelError
 
 if TYPE_CHECKING:
     from hintsight.analyzer import Analyzer
+    from hintsight.corpora.taught import correct
     from hintsight.findings import Finding, Result, Target
 
-__all__ = ["Analyzer", "Finding", "HintsightError", "InputError", "LimitError", "ModelError", "Result", "Target"]
+__all__ = [
+    "Analyzer",
+    "Finding",
+    "HintsightError",
+    "InputError",
+    "LimitError",
+    "ModelError",
+    "Result",
+    "Target",
+    "correct",
+]
 
-_HOMES = {"Analyzer": "analyzer", "Finding": "findings", "Result": "findings", "Target": "findings"}
+_HOMES = {
+    "Analyzer": "analyzer",
+    "Finding": "findings",
+    "Result": "findings",
+    "Target": "findings",
+    "correct": "corpora.taught",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,27 +1,33 @@
 """The public API. The command line, the chat and the evaluation harness all call this."""
 
-import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import islice
+from typing import Any
 
 from hintsight import limits
-from hintsight.errors import InputError
-from hintsight.findings import POLARITIES, Finding, Hop, Result
-from hintsight.methods.chains import METHODS, VOTING_METHODS
-from hintsight.models.load import load_model
-from hintsight.models.names import parse_model_name
+from hintsight.errors import InputError, ModelError, OutOfMemoryError
+from hintsight.findings import POLARITIES, Hop, Result
+from hintsight.models.encoder import TokenEncoder
+from hintsight.models.guards import Budget
 from hintsight.models.protocol import Model
-from hintsight.orchestrator import Orchestrator, Task
+from hintsight.orchestrator.plan import Orchestrator, Policy
+from hintsight.orchestrator.tasks import Task
+from hintsight.orchestrator.teacher import Teacher
+from hintsight.orchestrator.team import EXAMPLE_METHODS, assemble, method_for
+from hintsight.progress import notify
 from hintsight.reviews import Review, ReviewLike, TargetLike, check_review, check_reviews
+from hintsight.settings import load_settings
 from hintsight.store import AnswerStore
+from hintsight.store.examples import ExampleStore
 
-# Targets judged at once: enough to fill the model's batches, and few enough to keep memory flat.
-_TASKS_AT_ONCE = 256
+# The encoder's vectors for this much text take about 20 MB.
+_CHARACTERS_AT_ONCE = 30_000
 
 
 class Analyzer:
-    """Judges reviews with one model and method. The model loads on first use. Safe to share between threads."""
+    """Judges reviews with one model and method. Models load on first use. Safe to share between threads."""
 
     def __init__(
         self,
@@ -29,60 +35,103 @@ class Analyzer:
         method: str = "thor",
         votes: int = 5,
         *,
+        examples: str | None = None,
+        discover: bool = True,
+        fallback: bool | Model = True,
+        escalate_to: str | Model | None = None,
+        max_cost: float | Budget | None = None,
         device: str = "auto",
         seed: int = 0,
         labels: Sequence[str] = POLARITIES,
         store: AnswerStore | None = None,
+        encoder: TokenEncoder | None = None,
     ) -> None:
-        self.method = "direct" if method == "auto" else method
-        if self.method not in METHODS:
-            raise InputError(f"Unknown method {method!r}. Use one of: {', '.join(METHODS)}, auto.")
+        self.method = method_for(model, method)
         if not isinstance(votes, int) or votes < 1:
             raise InputError(f"Votes must be a whole number from 1 to {limits.VOTES}.")
         limits.check_limit(votes, limits.VOTES, "votes", "Ask for fewer.")
-        self.votes = votes if self.method in VOTING_METHODS else 1
+        self.votes = votes if self.method in ("thor", "auto") else 1
         self.labels = tuple(label for label in POLARITIES if label in labels)
         if len(self.labels) < max(2, len(labels)):
             raise InputError(f"Labels must be two or three of: {', '.join(POLARITIES)}.")
-        self.model_name = model if isinstance(model, str) else model.name
-        self.remote = parse_model_name(model).remote if isinstance(model, str) else model.remote
-        self._model = None if isinstance(model, str) else model
-        self._load = partial(load_model, self.model_name, device, seed, store)
-        self._loading = threading.Lock()
+        if escalate_to and self.method != "auto":
+            raise InputError("Only auto escalates. Add --method auto, or leave out --escalate-to.")
+        if self.method in EXAMPLE_METHODS and not examples:
+            raise InputError(f"{self.method} judges by examples. Teach a set, and name it with --examples.")
+        budget = Budget(max_cost) if isinstance(max_cost, int | float) else max_cost
+        self.team = assemble(model, self.method, escalate_to, fallback, encoder, device, seed, store, budget)
+        below = load_settings().escalate_below
+        self.policy = Policy(self.method, self.votes, self.labels, bool(fallback), below, capped=bool(budget))
+        self.model_name = (self.team.main or self.team.encoder).name
+        self.remote_models = sorted(self.team.remote_models)
+        self.remote = bool(self.remote_models)
+        self.examples, self.discover, self.seed = examples, discover, seed
+        self.teacher = Teacher(ExampleStore(store.path if store else None), examples, self.team) if examples else None
+        # Enough to make the same analyzer in another process.
+        self.options: dict[str, Any] = {"model": model, "method": method, "votes": votes, "examples": examples}
+        self.options |= {"discover": discover, "fallback": fallback, "escalate_to": escalate_to, "device": device}
+        self.options |= {"seed": seed, "labels": labels, "encoder": encoder}
+        self._ready = False
 
-    def load(self) -> Model:
-        """Loads the model now, not on first use."""
-        with self._loading:
-            if self._model is None:
-                self._model = self._load()
-            return self._model
+    def load(self) -> Model | TokenEncoder:
+        """Loads the model now, not on first use. With a remote model, the fallback is made ready too."""
+        self._prepare()
+        return (self.team.main or self.team.encoder)()
 
     def analyze(
         self, text: str, targets: Iterable[TargetLike] | None = None, on_hop: Callable[[int, Hop], None] | None = None
     ) -> Result:
-        """One finding for each target or, without any, one for the whole review.
+        """One finding for each target. Without any, the review's own targets are found.
 
-        `on_hop` gets the target's index and each hop as it ends.
+        `on_hop` gets the finding's index and each hop as it ends.
         """
-        review = check_review(text, targets)
-        return Result(text=review.text, findings=self._judge(_tasks(review, on_hop)))
+        return self._analyze([check_review(text, targets)], on_hop)[0]
 
     def analyze_many(self, reviews: Iterable[ReviewLike], targets: Iterable[TargetLike] | None = None) -> list[Result]:
         """One result for each review, in order. A review is a string, or `{"text", "targets"}` with its own targets."""
-        checked = check_reviews(reviews, targets)
-        findings = iter(self._judge([task for review in checked for task in _tasks(review)]))
-        return [Result(text=text, findings=list(islice(findings, len(own) or 1))) for text, own in checked]
+        return [result for batch in _batches(check_reviews(reviews, targets)) for result in self._analyze(batch)]
 
-    def _judge(self, tasks: Sequence[Task]) -> list[Finding]:
-        return [
-            finding
-            for first in range(0, len(tasks), _TASKS_AT_ONCE)
-            for finding in Orchestrator(self.load(), self.method, self.votes, self.labels).judge(
-                tasks[first : first + _TASKS_AT_ONCE]
-            )
+    def tasks_of(self, reviews: Iterable[ReviewLike]) -> list[Task]:
+        """What would be judged in these reviews. Nothing is sent anywhere."""
+        return [task for group in self._plan(check_reviews(reviews))[1] for task in group]
+
+    def _plan(self, reviews: Sequence[Review]) -> tuple[Orchestrator, list[list[Task]]]:
+        self._prepare()
+        orchestrator = Orchestrator(self.team, self.policy, self.teacher.lessons() if self.teacher else None)
+        open_ = [review.text for review in reviews if self.discover and not review.targets]
+        found = dict(zip(open_, orchestrator.discover(open_), strict=True))
+        return orchestrator, [
+            [Task(text, own.target, own.start) for own in targets] or found.get(text, [Task(text)])
+            for text, targets in reviews
         ]
 
+    def _analyze(self, reviews: Sequence[Review], on_hop: Callable[[int, Hop], None] | None = None) -> list[Result]:
+        orchestrator, groups = self._plan(reviews)
+        tasks = [task for group in groups for task in group]
+        if on_hop:
+            tasks = [task._replace(on_hop=partial(on_hop, i)) for i, task in enumerate(tasks)]
+        findings = iter(orchestrator.judge(tasks))
+        return [Result(text=group[0].review, findings=list(islice(findings, len(group)))) for group in groups]
 
-def _tasks(review: Review, on_hop: Callable[[int, Hop], None] | None = None) -> list[Task]:
-    tasks = [Task(review.text, own.target, own.start) for own in review.targets] or [Task(review.text, None, None)]
-    return [task._replace(on_hop=partial(on_hop, i)) for i, task in enumerate(tasks)] if on_hop else tasks
+    def _prepare(self) -> None:
+        """A missing key or model is an error, and shows at once. Lack of memory is left to the fallback."""
+        if self._ready:
+            return
+        for model in filter(None, (self.team.main, self.team.senior)):
+            with suppress(OutOfMemoryError):
+                model(patient=False)
+        if self.remote and self.team.standbys:
+            try:
+                self.team.standbys[0]()
+            except ModelError as error:
+                notify(f"The fallback is not ready, so rows that the model fails on may stay unanswered. {error}")
+        self._ready = True
+
+
+def _batches(reviews: Sequence[Review]) -> Iterator[Sequence[Review]]:
+    first = size = 0
+    for index, review in enumerate(reviews, 1):
+        size += len(review.text)
+        if size >= _CHARACTERS_AT_ONCE or index == len(reviews):
+            yield reviews[first:index]
+            first, size = index, 0

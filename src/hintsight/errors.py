@@ -15,3 +15,7 @@ class LimitError(InputError):
 
 class ModelError(HintsightError):
     """A model cannot be found, fetched or loaded."""
+
+
+class OutOfMemoryError(ModelError):
+    """A model does not fit. Another one, or another device, may."""

@@ -1,6 +1,6 @@
 """What goes into an analysis and what comes out."""
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict
 
@@ -11,6 +11,8 @@ HopName = Literal["aspect", "opinion", "polarity"]
 POLARITIES: tuple[Polarity, ...] = ("positive", "negative", "neutral")
 # A fourth answer, offered only for a target that the review does not name. It becomes the status `not_mentioned`.
 ABSENT = "absent"
+# What SemEval calls a target that is both praised and blamed. It is never an answer.
+CONFLICT = "conflict"
 
 
 class Target(BaseModel):
@@ -55,6 +57,10 @@ class Ballot(BaseModel):
     prompt: str | None = None
     error: str | None = None
 
+    @property
+    def unanswered(self) -> bool:
+        return self.text is None and self.error is not None
+
 
 class Candidate(BaseModel):
     """A group of answers that mean the same, named by its most confident member."""
@@ -71,8 +77,21 @@ class Hop(BaseModel):
     ballots: list[Ballot]
 
 
+class Neighbour(BaseModel):
+    """A taught example that lies near a target."""
+
+    id: int
+    text: str
+    target: str | None
+    label: str
+    similarity: float
+
+
 class Finding(BaseModel):
-    """The result for one target. `reason` says why a finding is not `judged`."""
+    """The result for one target. `reason` says why it is not `judged`, and `fallback` why another model answered.
+
+    Where two methods were weighed, `second_opinion` is the one that did not decide.
+    """
 
     target: str | None
     start: int | None
@@ -91,6 +110,18 @@ class Finding(BaseModel):
     reason: str | None = None
     usage: Usage = Usage()
     hops: list[Hop] = []
+    probabilities: dict[str, float] | None = None
+    second_opinion: "Finding | None" = None
+    examples: list[Neighbour] = []
+    # The model that was asked for gave no answer, so a later run should ask it again.
+    provisional: bool = False
+
+    @property
+    def label(self) -> str | None:
+        return ABSENT if self.status == "not_mentioned" else self.polarity
+
+    def changed(self, **fields: Any) -> "Finding":
+        return self.model_copy(update=fields)
 
 
 class Result(BaseModel):

@@ -3,6 +3,7 @@
 from hintsight.errors import LimitError
 
 REVIEW_CHARACTERS = 100_000
+EXAMPLES = 20_000
 TARGET_CHARACTERS = 200
 TARGETS = 50
 VOTES = 32

@@ -1,6 +1,6 @@
 """Scores, their intervals, and paired tests."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
@@ -65,6 +65,9 @@ class Sheet:
             "reliability": [b._asdict() for b in bins],
             "majority": self._majority(options),
         }
+
+    def macro_f1(self) -> float:
+        return float(_macro_f1(self._counts_by_sentence().sum(axis=0)))
 
     def reliability(self) -> list[Bin]:
         """Ten bins of equal width, over the answers that have a confidence."""
@@ -147,3 +150,21 @@ def _interval(sentences: int, statistic: Any) -> list[float] | None:
 
 def _known(value: float) -> float | None:
     return None if np.isnan(value) else float(value)
+
+
+def match_scores(gold: Sequence[Set[Any]], found: Sequence[Set[Any]]) -> dict[str, Any]:
+    """Precision, recall and F1 of exact matches, with a set of each for every text."""
+    counts = np.array([(len(own & other), len(own), len(other)) for own, other in zip(gold, found, strict=True)])
+
+    def f1(drawn: np.ndarray, axis: int = -1) -> np.ndarray:
+        totals = counts[drawn.astype(int)].sum(axis=-2)
+        return np.asarray(2 * totals[..., 0] / totals[..., 1:].sum(axis=-1).clip(min=1))
+
+    hits, wanted, given = counts.sum(axis=0).tolist()
+    return {
+        "n": wanted,
+        "precision": hits / max(given, 1),
+        "recall": hits / max(wanted, 1),
+        "f1": float(f1(np.arange(len(counts)))),
+        "f1_interval": _interval(len(counts), f1),
+    }

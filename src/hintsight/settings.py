@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import platformdirs
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, SecretStr, ValidationError
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from hintsight.errors import InputError
@@ -14,6 +14,12 @@ class Settings(BaseSettings):
 
     home: Path = Field(default_factory=lambda: platformdirs.user_data_path("hintsight"))
     cache: Path = Field(default_factory=lambda: platformdirs.user_cache_path("hintsight"))
+    # Folders that stand in for the shipped models.
+    aep: Path | None = None
+    encoder: Path | None = None
+    sentence_model: str = "sentence-transformers/all-MiniLM-L6-v2"
+    # `auto` passes findings below this confidence on to the chain.
+    escalate_below: float = Field(default=0.55, ge=0, le=1)
     data_url: str = "https://raw.githubusercontent.com"
 
     openai_api_key: SecretStr | None = Field(default=None, validation_alias="OPENAI_API_KEY")
@@ -24,6 +30,8 @@ class Settings(BaseSettings):
     prices: dict[str, tuple[float, float]] = {"gpt-6-luna": (0.10, 0.50)}
     api_timeout: PositiveFloat = 60
     api_attempts: PositiveInt = 3
+    # How long a server that seems down is left alone.
+    api_pause: NonNegativeFloat = 30
     api_concurrency: PositiveInt = 8
     api_reasoning_tokens: NonNegativeInt = 0
 

@@ -1,8 +1,17 @@
 """How findings read, in the terminal and the chat alike."""
 
+from collections.abc import Mapping
+
 from hintsight.findings import Finding, Hop, Usage
 
 WHOLE_REVIEW = "the review as a whole"
+_MOST_REASONS = 3
+
+
+def subject(finding: Finding, review: str) -> str:
+    """A finding with no target is about the whole review, or about one sentence that names none."""
+    in_part = finding.evidence and finding.evidence.text != review.strip()
+    return finding.target or (f"{finding.aspect or 'a sentence'} (no target named)" if in_part else WHOLE_REVIEW)
 
 
 def verdict(finding: Finding) -> str:
@@ -19,7 +28,27 @@ def qualifiers(finding: Finding) -> str:
 def details(finding: Finding) -> dict[str, str]:
     evidence = finding.evidence and f"“{finding.evidence.text}”"
     lines = {"Aspect": finding.aspect, "Opinion": finding.opinion, "Evidence": evidence, "Why": finding.reason}
+    if finding.fallback:
+        lines["Answered by"] = f"{finding.model} {finding.method}. {finding.fallback}"
+    if other := finding.second_opinion:
+        lines["Second opinion"] = f"{other.model} {other.method}: {verdict(other)}{qualifiers(other)}"
+    for number, example in enumerate(finding.examples, 1):
+        lines[f"Example {number}"] = f"{example.target or WHOLE_REVIEW}, {example.label}: “{example.text[:160]}”"
     return {name: text for name, text in lines.items() if text}
+
+
+def trace(finding: Finding) -> dict[str, list[str]]:
+    """The lines to show for each hop that has any."""
+    if finding.method != "aep" or not finding.hops:
+        return {f"Hop {i}, {hop.name}": tally(hop) for i, hop in enumerate(finding.hops, 1) if len(hop.ballots) > 1}
+    features, votes = finding.hops
+    review = features.prompt.rpartition(" Write a prompt")[0]
+    prompts = [(ballot.prompt or votes.prompt).removeprefix(review).strip() for ballot in votes.ballots]
+    return {
+        "Features": [features.chosen or "none", *filter(None, [features.ballots[0].error])],
+        "Prompts": [f"{own.text}: {prompt}" for own, prompt in zip(votes.ballots, prompts, strict=True)],
+        "Votes": tally(votes),
+    }
 
 
 def tally(hop: Hop) -> list[str]:
@@ -36,3 +65,11 @@ def spending(usage: Usage) -> str:
 
 def split_list(text: str) -> list[str]:
     return [item.strip() for item in text.split(",") if item.strip()]
+
+
+def fallbacks(counts: Mapping[str, int]) -> list[str]:
+    """The commonest reasons why another model answered."""
+    ranked = sorted(counts.items(), key=lambda pair: -pair[1])
+    lines = [f"{count:,} answered by a fallback. {reason}" for reason, count in ranked[:_MOST_REASONS]]
+    rest = sum(count for _, count in ranked[_MOST_REASONS:])
+    return lines + [f"{rest:,} more answered by a fallback, for other reasons."] * bool(rest)

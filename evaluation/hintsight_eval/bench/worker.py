@@ -25,12 +25,14 @@ def _contender(engine: str, options: dict[str, Any]) -> Callable[[Sequence[Row]]
     if engine == "hintsight":
         from hintsight.analyzer import Analyzer
 
-        analyzer = Analyzer(**options)
+        analyzer = Analyzer(**options, discover=False)
         return lambda rows: _check(analyzer.analyze_many([row.as_review() for row in rows]))
     from hintsight_eval.bench import baselines
 
     load = baselines.plain_generate if engine == "transformers" else baselines.stock_ctranslate2
-    return partial(baselines.run_calls, load(options["model"]), options["method"])
+    # The alternatives have no AEP or encoder, so those meet their one prompt. `auto` stands in for their chain.
+    method = {"thor": "thor", "auto": "thor", "cot": "cot"}.get(options["method"], "direct")
+    return partial(baselines.run_calls, load(options["model"]), method)
 
 
 def _check(results: Sequence[Any]) -> None:

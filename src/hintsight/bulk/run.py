@@ -1,65 +1,127 @@
-"""Analysing every row of a table, in order."""
+"""Analysing every row of a table. What is answered is stored at once, so the same call resumes."""
 
+import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from hintsight.analyzer import Analyzer
-from hintsight.bulk.writers import Outcome, check_output, write_outcomes
+from hintsight.bulk.engine import Engine, on_this_machine
+from hintsight.bulk.estimate import Quote, duration, quote
+from hintsight.bulk.identity import identity_of
+from hintsight.bulk.ledger import Ledger, Outcome
+from hintsight.bulk.splits import choose_splits
+from hintsight.bulk.tally import Overview
+from hintsight.bulk.themes import ThemeBook, term_of
+from hintsight.bulk.writers import check_output, write_outcomes
 from hintsight.errors import InputError
+from hintsight.files import check_destination
 from hintsight.findings import Usage
-from hintsight.progress import progress
-from hintsight.reviews import Review, check_review, check_targets
-from hintsight.tables import Record, Table
+from hintsight.progress import notify, progress
+from hintsight.reviews import check_targets
+from hintsight.store.answers import ResultStore
+from hintsight.tables import Table
 
-_ROWS_AT_ONCE = 128
+# The expected time is told once this much has been timed, if the rest will take longer than that.
+_SECONDS_TIMED = 6
+
+
+@dataclass(frozen=True)
+class Job:
+    """`themes` is read if it is there, and written if not. `approve` may stop a paid run before it starts."""
+
+    table: Table
+    output: Path
+    topics: Sequence[str] = ()
+    report: Path | None = None
+    themes: Path | None = None
+    split_by: Sequence[str] = ()
+    day_first: bool | None = None
+    engine: Engine = on_this_machine
+    approve: Callable[[Quote], None] = lambda _: None
 
 
 @dataclass
 class Summary:
-    """`counts` is by polarity or status, with `skipped` for rows. `failure` is the first failed finding's reason."""
+    """`counts` is by polarity or status, with `skipped` for rows. `usage` is what this run itself asked."""
 
     counts: Counter[str] = field(default_factory=Counter)
+    fallbacks: Counter[str] = field(default_factory=Counter)
     usage: Usage = field(default_factory=Usage)
     failure: str | None = None
 
     def add(self, outcome: Outcome) -> Outcome:
         self.counts.update(["skipped"] if outcome.skipped else [])
         for finding in outcome.findings:
-            self.counts[finding.polarity or finding.status] += 1
-            self.usage += finding.usage
-            if finding.status == "failed":
-                self.failure = self.failure or finding.reason
+            self.counts[finding["polarity"] or finding["status"]] += 1
+            self.fallbacks.update([finding["fallback"]] if finding["fallback"] else [])
+            if finding["status"] == "failed":
+                self.failure = self.failure or finding["reason"]
         return outcome
 
 
-def analyze_table(analyzer: Analyzer, table: Table, output: Path, topics: Sequence[str] = ()) -> Summary:
-    """`topics` are judged in every row, after the row's own target."""
-    check_output(output, table.path)
-    check_targets(topics)
-    summary = Summary()
-    write_outcomes(output, table, map(summary.add, _outcomes(analyzer, table, topics)))
+def analyze_table(analyzer: Analyzer, job: Job, store: ResultStore | None = None) -> Summary:
+    _check(job)
+    splits = choose_splits(job.table, job.split_by, job.day_first) if job.report else []
+    book = ThemeBook.read(job.themes) if job.themes and job.themes.exists() else ThemeBook()
+    ledger = Ledger(store or ResultStore(), identity_of(analyzer), job.table, job.topics)
+    summary = Summary(usage=_answer_missing(analyzer, ledger, job))
+    if not (job.report or job.themes or job.output.suffix.lower() == ".xlsx"):
+        write_outcomes(job.output, job.table, map(summary.add, ledger.outcomes()))
+        return summary
+
+    terms = Counter(term_of(own) for outcome in ledger.outcomes() for own in outcome.findings if own["polarity"])
+    book.learn(terms, job.topics)
+    overview = Overview(splits)
+
+    def themed() -> Iterator[Outcome]:
+        for outcome in map(summary.add, ledger.outcomes()):
+            for finding in outcome.findings:
+                finding["theme"] = book.theme_of(term_of(finding)) if finding["polarity"] else None
+            overview.add(outcome)
+            yield outcome
+
+    write_outcomes(job.output, job.table, themed(), overview)
+    if job.themes and not job.themes.exists():
+        book.write(job.themes)
+    if job.report:
+        from hintsight.bulk.report import write_report
+
+        write_report(job.report, job.table, overview, summary.counts, summary.fallbacks)
     return summary
 
 
-def _outcomes(analyzer: Analyzer, table: Table, topics: Sequence[str]) -> Iterator[Outcome]:
-    analyzer.load()  # before the bar, so that a download can show its own
-    with progress("Analysing", len(table.records)) as advance:
-        for first in range(0, len(table.records), _ROWS_AT_ONCE):
-            records = table.records[first : first + _ROWS_AT_ONCE]
-            checked = [_check(table, record, topics) for record in records]
-            results = iter(analyzer.analyze_many([review for review in checked if isinstance(review, Review)]))
-            for record, review in zip(records, checked, strict=True):
-                if isinstance(review, Review):
-                    yield Outcome(record, next(results).findings, None)
-                else:
-                    yield Outcome(record, [], review)
-            advance(len(records))
+def _check(job: Job) -> None:
+    check_output(job.output)
+    check_targets(job.topics)
+    written = [path for path in (job.output, job.report, job.themes) if path]
+    if len({path.resolve() for path in written}) < len(written):
+        raise InputError("The output, the report and the themes need a file each. Give them different names.")
+    if job.split_by and not job.report:
+        raise InputError("--split-by shapes the report. Add --report report.html.")
+    for path in written:
+        check_destination(path, [job.table.path])
 
 
-def _check(table: Table, record: Record, topics: Sequence[str]) -> Review | str:
-    try:
-        return check_review(table.text(record), [*table.targets(record), *topics])
-    except InputError as error:
-        return str(error)
+def _answer_missing(analyzer: Analyzer, ledger: Ledger, job: Job) -> Usage:
+    missing, usage = ledger.missing(), Usage()
+    if len(missing) < len(job.table.records):
+        notify(f"{len(missing):,} to analyse. The other rows are stored, repeated or blank.")
+    if not missing:
+        return usage
+    if analyzer.remote:
+        notify(str(expected := quote(analyzer, missing)))
+        job.approve(expected)
+    if job.engine is on_this_machine:
+        analyzer.tasks_of([next(iter(missing))])  # loads the models before the bar, so that a download can show its own
+    done, started, told = 0, time.monotonic(), False
+    with progress("Analysing", len(missing)) as advance:
+        for answered in job.engine(analyzer, missing):
+            ledger.save(answered)
+            usage = sum((Usage(**finding["usage"]) for _, findings in answered for finding in findings), usage)
+            done, seconds = done + len(answered), time.monotonic() - started
+            if not told and (told := seconds > _SECONDS_TIMED) and len(missing) > 2 * done:
+                notify(f"Expect about {duration(seconds / done * len(missing))}. The same command resumes it.")
+            advance(len(answered))
+    return usage

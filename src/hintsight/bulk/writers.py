@@ -1,78 +1,73 @@
-"""Writing a file's findings: JSON lines with everything, or CSV and TSV with one row for each finding."""
+"""Writing a file's findings: JSON lines with everything, or a table with one row for each finding."""
 
 import csv
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import takewhile
 from pathlib import Path
-from typing import Any, NamedTuple, TextIO
+from typing import Any
 
+from hintsight.bulk.ledger import Outcome
+from hintsight.bulk.tally import Overview
 from hintsight.errors import InputError
-from hintsight.files import check_destination, replacing
+from hintsight.files import replacing
 from hintsight.findings import Finding
-from hintsight.tables import Record, Table
+from hintsight.tables import Table
 from hintsight.tables.columns import as_text, find_column
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
-_FLAT_FIELDS = [name for name in Finding.model_fields if name not in ("usage", "hops")]
+_FLAT_FIELDS = list(takewhile(lambda name: name != "usage", Finding.model_fields))
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?\d[\d.,]*%?")
 
 
-class Outcome(NamedTuple):
-    """A row has findings, or the reason why it was `skipped`."""
-
-    record: Record
-    findings: list[Finding]
-    skipped: str | None
+def check_output(output: Path) -> None:
+    if output.suffix.lower() not in (".jsonl", ".xlsx", *_SEPARATORS):
+        raise InputError(f"Cannot write {output.name}. End the output's name in .xlsx, .csv, .tsv or .jsonl.")
 
 
-def check_output(output: Path, source: Path) -> None:
-    if output.suffix.lower() not in (".jsonl", *_SEPARATORS):
-        raise InputError(f"Cannot write {output.name}. End the output's name in .jsonl, .csv or .tsv.")
-    check_destination(output, [source])
+def write_outcomes(output: Path, table: Table, outcomes: Iterable[Outcome], overview: Overview | None = None) -> None:
+    """With an `overview`, which fills as the outcomes pass, each finding has its theme too."""
+    suffix, fields = output.suffix.lower(), [*_FLAT_FIELDS, *(["theme"] if overview else [])]
+    with replacing(output) as scratch:
+        if suffix == ".xlsx" and overview:
+            from hintsight.bulk.workbook import write_workbook
 
-
-def write_outcomes(output: Path, table: Table, outcomes: Iterable[Outcome]) -> None:
-    separator = _SEPARATORS.get(output.suffix.lower())
-    encoding = "utf-8-sig" if separator else "utf-8"  # Excel reads UTF-8 only after that mark
-    with (
-        replacing(output) as scratch,
-        scratch.open("w", encoding=encoding, errors="backslashreplace", newline="") as file,
-    ):
-        if separator:
-            _write_delimited(file, separator, table, outcomes)
+            write_workbook(scratch, _flat_rows(table, outcomes, fields), overview)
+        elif suffix == ".jsonl":
+            with scratch.open("w", encoding="utf-8", newline="") as file:
+                file.writelines(_json_line(table, outcome) for outcome in outcomes)
         else:
-            _write_json_lines(file, table, outcomes)
+            write_delimited(scratch, _flat_rows(table, outcomes, fields), _SEPARATORS[suffix])
 
 
-def _write_json_lines(file: TextIO, table: Table, outcomes: Iterable[Outcome]) -> None:
-    for record, findings, skipped in outcomes:
-        line = {
-            "text": table.text(record),
-            "findings": [finding.model_dump() for finding in findings],
-            "skipped": skipped,
-            "columns": {name: cell for name, cell in record.cells.items() if name != table.roles["text"]},
-        }
-        file.write(json.dumps(line) + "\n")
+def write_delimited(path: Path, rows: Iterable[Sequence[Any]], separator: str) -> None:
+    # Excel reads UTF-8 only after that mark.
+    with path.open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as file:
+        csv.writer(file, delimiter=separator).writerows(map(_inert, row) for row in rows)
 
 
-def _write_delimited(file: TextIO, separator: str, table: Table, outcomes: Iterable[Outcome]) -> None:
+def _json_line(table: Table, outcome: Outcome) -> str:
+    record, findings, skipped = outcome
+    columns = {name: cell for name, cell in record.cells.items() if name != table.roles["text"]}
+    line = {"text": table.text(record), "findings": findings, "skipped": skipped, "columns": columns}
+    return json.dumps(line, default=str) + "\n"
+
+
+def _flat_rows(table: Table, outcomes: Iterable[Outcome], fields: Sequence[str]) -> Iterator[list[Any]]:
+    """The header first."""
     names = list(table.columns)
-    for name in _FLAT_FIELDS:
+    for name in fields:
         while find_column(names, name):
             name = f"hintsight_{name}"
         names.append(name)
-    writer = csv.writer(file, delimiter=separator)
-    writer.writerow(map(_inert, names))
+    yield names
     for record, findings, skipped in outcomes:
         own = [record.cells.get(column) for column in table.columns]
-        for ours in [_flat(finding) for finding in findings] or [{"status": "skipped", "reason": skipped}]:
-            writer.writerow(map(_inert, [*own, *map(ours.get, _FLAT_FIELDS)]))
-
-
-def _flat(finding: Finding) -> dict[str, Any]:
-    return finding.model_dump(include=set(_FLAT_FIELDS)) | {"evidence": finding.evidence and finding.evidence.text}
+        flat = [finding | {"evidence": finding["evidence"] and finding["evidence"]["text"]} for finding in findings]
+        for ours in flat or [{"status": "skipped", "reason": skipped}]:
+            yield [*own, *map(ours.get, fields)]
 
 
 def _inert(cell: Any) -> str:

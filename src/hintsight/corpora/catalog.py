@@ -4,14 +4,16 @@ import hashlib
 import http.client
 import tomllib
 import urllib.request
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable
 from functools import cache
 from pathlib import Path
+from typing import TypeVar
 
 from pydantic import BaseModel
 
 from hintsight.corpora.formats import READERS
 from hintsight.corpora.rows import Row, is_dev
+from hintsight.corpora.tagged import Tagged, read_tags
 from hintsight.errors import InputError
 from hintsight.files import replacing
 from hintsight.findings import POLARITIES
@@ -20,6 +22,8 @@ from hintsight.settings import load_settings
 from hintsight.text.normalise import fingerprint
 
 SPLITS = ("train", "dev", "test")
+
+Item = TypeVar("Item", Row, Tagged)
 
 
 class DataSet(BaseModel):
@@ -31,7 +35,7 @@ class DataSet(BaseModel):
     files: dict[str, tuple[str, str]]
     labels: tuple[str, ...] = POLARITIES
 
-    def read_file(self, split: str, data_dir: Path | None) -> list[Row]:
+    def read_file(self, split: str, data_dir: Path | None) -> str:
         name, digest = self.files[split]
         path = (data_dir or load_settings().cache / "data") / self.folder / name
         if data_dir is None and not _matches(path, digest):
@@ -40,7 +44,7 @@ class DataSet(BaseModel):
             raise InputError(f"{path} is missing. Point --data-dir at a folder with {self.folder}/, or leave it out.")
         elif not _matches(path, digest):
             raise InputError(f"{path} is not the published file. Replace it, or leave out --data-dir to download it.")
-        return list(READERS[self.format](path.read_text(encoding="utf-8")))
+        return path.read_text(encoding="utf-8")
 
 
 @cache
@@ -50,6 +54,14 @@ def catalog() -> dict[str, DataSet]:
 
 
 def load_split(name: str, split: str, data_dir: Path | None = None) -> list[Row]:
+    return _load(name, split, data_dir, lambda form, source: READERS[form](source))
+
+
+def load_tagged(name: str, split: str, data_dir: Path | None = None) -> list[Tagged]:
+    return _load(name, split, data_dir, read_tags)
+
+
+def _load(name: str, split: str, data_dir: Path | None, read: Callable[[str, str], Iterable[Item]]) -> list[Item]:
     """A set with no dev file of its own gives a fixed tenth of its training sentences to `dev`."""
     if name not in catalog():
         raise InputError(f"Unknown data set {name!r}. Use one of: {', '.join(catalog())}.")
@@ -57,12 +69,13 @@ def load_split(name: str, split: str, data_dir: Path | None = None) -> list[Row]
         raise InputError(f"Unknown split {split!r}. Use one of: {', '.join(SPLITS)}.")
     data_set = catalog()[name]
     if split == "test" or "dev" in data_set.files:
-        return data_set.read_file(split, data_dir)
-    return [row for row in data_set.read_file("train", data_dir) if is_dev(row.text) == (split == "dev")]
+        return list(read(data_set.format, data_set.read_file(split, data_dir)))
+    items = read(data_set.format, data_set.read_file("train", data_dir))
+    return [item for item in items if is_dev(item.text) == (split == "dev")]
 
 
 def sentences_in_test_sets(data_dir: Path | None) -> set[str]:
-    return {fingerprint(row.text) for name in catalog() for row in load_split(name, "test", data_dir)}
+    return {fingerprint(own.text) for name in catalog() for own in load_tagged(name, "test", data_dir)}
 
 
 def sentences_in_dev_splits(also: Collection[str], data_dir: Path | None) -> set[str]:

@@ -3,11 +3,12 @@
 import ast
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import groupby
 from xml.etree import ElementTree
 
 from hintsight.corpora.rows import Row
+from hintsight.findings import CONFLICT
 from hintsight.text.spans import find_mentions
 
 _SHORT_LABELS = {"POS": "positive", "NEG": "negative", "NEU": "neutral"}
@@ -23,26 +24,36 @@ _ACOS_ASPECTS = {
 }
 
 
-def read_semeval(source: str) -> Iterator[Row]:
-    """SemEval-2014 XML, which MAMS uses too. `conflict` terms are dropped, as in the papers."""
+def semeval_sentences(source: str) -> Iterator[tuple[str, list[Row]]]:
+    """SemEval-2014 XML, which MAMS uses too."""
     for sentence in ElementTree.fromstring(source).iter("sentence"):
-        text = sentence.findtext("text") or ""
+        text, rows = sentence.findtext("text") or "", []
         for term in sentence.iter("aspectTerm"):
-            if term.attrib["polarity"] != "conflict":
-                start, end = int(term.attrib["from"]), int(term.attrib["to"])
-                implicit = {"True": True, "False": False}.get(term.get("implicit_sentiment", ""))
-                label = term.attrib["polarity"]
-                yield Row(text, text[start:end], start, label, implicit, verdict=term.get("opinion_words"))
+            start, end = int(term.attrib["from"]), int(term.attrib["to"])
+            implicit = {"True": True, "False": False}.get(term.get("implicit_sentiment", ""))
+            label = term.attrib["polarity"]
+            rows.append(Row(text, text[start:end], start, label, implicit, verdict=term.get("opinion_words")))
+        yield text, rows
 
 
-def read_tagged(source: str) -> Iterator[Row]:
+def read_semeval(source: str) -> Iterator[Row]:
+    """`conflict` terms are dropped, as in the papers."""
+    return (row for _, rows in semeval_sentences(source) for row in rows if row.label != CONFLICT)
+
+
+def tagged_sentences(source: str) -> Iterator[tuple[str, list[Row]]]:
     """`sentence####word=TAG ...`. There are no begin marks, so a run of one tag is one target."""
     for line in _lines(source):
         pairs = [token.rpartition("=") for token in line.rpartition("####")[2].split()]
-        words = [word if mark else tag for word, mark, tag in pairs]
+        words, rows = [word if mark else tag for word, mark, tag in pairs], []
         for tag, run in groupby(range(len(pairs)), key=lambda i: pairs[i][2]):
             if tag.startswith("T-") and tag[2:] in _SHORT_LABELS:
-                yield Row(" ".join(words), *_span(words, list(run)), _SHORT_LABELS[tag[2:]])
+                rows.append(Row(" ".join(words), *_span(words, list(run)), _SHORT_LABELS[tag[2:]]))
+        yield " ".join(words), rows
+
+
+def read_tagged(source: str) -> Iterator[Row]:
+    return (row for _, rows in tagged_sentences(source) for row in rows)
 
 
 def read_sentihood(source: str) -> Iterator[Row]:
@@ -55,6 +66,11 @@ def read_sentihood(source: str) -> Iterator[Row]:
             if len(labels) == 1:
                 mentions = find_mentions(sentence["text"], place)
                 yield Row(sentence["text"], place, mentions[0].start if mentions else None, labels.pop())
+
+
+def sentences_with_one_opinion(sentihood: str, aspects: Collection[str]) -> set[str]:
+    sentences = json.loads(sentihood)
+    return {own["text"] for own in sentences if len(own["opinions"]) == 1 and own["opinions"][0]["aspect"] in aspects}
 
 
 def read_acos(source: str) -> Iterator[Row]:

@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Callable
+from typing import cast
 
 from langsmith import tracing_context
 
 from hintsight.methods.steps import Case, Step, answer_step, label_step
-from hintsight.models.protocol import Model
+from hintsight.models.protocol import AepModel, Model
 
 
 def thor(model: Model, votes: int) -> Step:
@@ -28,8 +29,13 @@ def cot(model: Model, votes: int) -> Step:
     return answer_step(model, "opinion", "reasoning", 1) | label_step(model, "conclusion")
 
 
-METHODS: dict[str, Callable[[Model, int], Step]] = {"thor": thor, "direct": direct, "cot": cot}
-VOTING_METHODS = frozenset({"thor"})
+def aep(model: Model, votes: int) -> Step:
+    from hintsight.methods.aep.chain import aep_step  # scikit-learn takes a second to import
+
+    return aep_step(cast(AepModel, model))
+
+
+METHODS: dict[str, Callable[[Model, int], Step]] = {"thor": thor, "direct": direct, "cot": cot, "aep": aep}
 
 
 def run_chain(chain: Step, cases: list[Case]) -> list[Case]:

@@ -16,9 +16,10 @@ _REFERS_BACK = re.compile(r"(?:but |and )?(?:it|its|they|their|he|she|this|these
 def find_evidence(model: Model, cases: Sequence[Case]) -> None:
     """The opinion's words point at the sentence. Where there is no opinion and a real choice, the model quotes."""
     judged = [case for case in cases if case.label in POLARITIES]
-    unclear = [case for case in judged if "opinion" not in case.answers and _has_choice(case.question)]
+    unclear = [case for case in judged if not case.answers.keys() & {"opinion", "quote"} and _has_choice(case.question)]
     prompts = [case.question.prompt(model, "evidence") for case in unclear]
-    for case, generation in zip(unclear, model.generate(prompts, 1, model.prompts.max_tokens["evidence"]), strict=True):
+    quotes = model.generate(prompts, 1, model.prompts.max_tokens["evidence"]) if unclear else []
+    for case, generation in zip(unclear, quotes, strict=True):
         case.answers["quote"] = generation.ballots[0].text or ""
         case.usage += generation.usage
     for case in judged:

@@ -18,6 +18,8 @@ class Question:
     labels: tuple[str, ...]
     passage: str
     subject: str
+    # Taught examples, for a model that can learn from its prompt.
+    preface: str = ""
 
     @property
     def window_text(self) -> str:
@@ -26,19 +28,23 @@ class Question:
     def prompt(self, model: Model, task: str, **answers: str) -> str:
         *others, last = (model.prompts.label_words[label] for label in self.labels)
         options = f"{', '.join(others)} or {last}"
-        return model.prompts.templates[task].format(
-            review=self.passage, target=self.subject, options=options, **answers
-        )
+        template = model.prompts.templates[task]
+        return self.preface + template.format(review=self.passage, target=self.subject, options=options, **answers)
 
     def query(self, model: Model, task: str, vote: int = 0, **answers: str) -> LabelQuery:
         return LabelQuery(self.prompt(model, task, **answers), self.labels, task, vote)
 
 
 def pose(
-    model: Model, review: str, target: str | None, start: int | None = None, labels: Sequence[str] = POLARITIES
+    model: Model,
+    review: str,
+    target: str | None,
+    start: int | None = None,
+    labels: Sequence[str] = POLARITIES,
+    sentence: Span | None = None,
 ) -> list[Question]:
-    """One question for each window that may bear on the target. A short review gives one."""
-    sentences = split_sentences(review)
+    """One question for each window that may bear on the target. A short review, or one `sentence` of it, gives one."""
+    sentences = [sentence] if sentence else split_sentences(review)
     mentions = find_mentions(review, target, start) if target else []
     if mentions:
         windows = windows_around(sentences, mentions, model.target_window)

@@ -6,7 +6,7 @@ from statistics import fmean
 
 from langchain_core.runnables import Runnable, RunnableLambda
 
-from hintsight.findings import Ballot, Hop, HopName, Usage
+from hintsight.findings import Ballot, Candidate, Hop, HopName, Usage
 from hintsight.methods.question import Question
 from hintsight.methods.voting import count_answers, count_labels
 from hintsight.models.protocol import LabelQuery, Model, Verdict
@@ -25,7 +25,7 @@ class Case:
     hops: list[Hop] = field(default_factory=list)
     answers: dict[str, str] = field(default_factory=dict)
     label: str | None = None
-    confidence: float | None = None
+    probabilities: dict[str, float] | None = None
     implicit: bool | None = None
     evidence: Span | None = None
     # Other windows of the review hold the opposite view, or could not be read.
@@ -88,20 +88,25 @@ def _opinions(case: Case) -> list[dict[str, str]]:
 
 
 def _decide(case: Case, opinions: list[dict[str, str]], queries: list[LabelQuery], verdicts: list[Verdict]) -> None:
-    candidates = count_labels(verdicts)
+    conclude(case, queries, verdicts, count_labels(verdicts))
+    if case.label:
+        # The finding must not be explained by an opinion that points elsewhere.
+        support = [verdict.support(case.label) for verdict in verdicts]
+        if verdicts[0].label != case.label or support[0] < max(support) - _CLEARLY_BETTER:
+            case.answers |= opinions[support.index(max(support))]
+
+
+def conclude(case: Case, queries: list[LabelQuery], verdicts: list[Verdict], candidates: list[Candidate]) -> None:
+    """Records the last hop. The first candidate wins."""
     # Equal prompts may share one verdict, whose work is counted once.
     case.usage = sum((verdict.usage for verdict in {id(verdict): verdict for verdict in verdicts}.values()), case.usage)
     if candidates:
         label = case.label = candidates[0].text
         counted = [verdict for verdict in verdicts if verdict.label]
         if len(counted) > 1 or counted[0].probabilities:
-            case.confidence = fmean(verdict.support(label) for verdict in counted)
+            case.probabilities = {own: fmean(v.support(own) for v in counted) for own in case.question.labels}
         flags = [verdict.implicit for verdict in counted if verdict.label == label and verdict.implicit is not None]
         case.implicit = fmean(flags) >= 0.5 if flags else None
-        # The finding must not be explained by an opinion that points elsewhere.
-        support = [verdict.support(label) for verdict in verdicts]
-        if verdicts[0].label != label or support[0] < max(support) - _CLEARLY_BETTER:
-            case.answers |= opinions[support.index(max(support))]
     ballots = [
         Ballot(
             text=verdict.reply or verdict.label,

@@ -1,10 +1,9 @@
-"""Converting a T5 to CTranslate2's int8 format, once."""
+"""Converting a model to CTranslate2's int8 format, once."""
 
 import shutil
 import subprocess
 import sys
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock
 
@@ -14,12 +13,13 @@ from hintsight.progress import notify
 from hintsight.settings import load_settings
 
 _FORMAT = 1
+_ENCODER = "encoder-"
 
 
-def converted(weights: Weights) -> Path:
-    folder = load_settings().cache / "models" / f"int8-v{_FORMAT}-{weights.revision}"
+def converted(weights: Weights, encoder_only: bool = False) -> Path:
+    folder = load_settings().cache / "models" / f"{_ENCODER * encoder_only}int8-v{_FORMAT}-{weights.revision}"
     if not folder.exists():
-        notify("Preparing the model for this CPU. This happens once.")
+        notify(f"Preparing {weights.base_name} for this CPU. This happens once.")
         # In a process of its own, which takes torch and the fp32 weights out of memory when it ends.
         paths = [str(path) for path in (folder, weights.base, weights.adapter) if path]
         outcome = subprocess.run([sys.executable, "-P", "-m", __name__, *paths], capture_output=True, text=True)
@@ -35,17 +35,12 @@ def convert(folder: Path, base: Path, adapter: Path | None = None, quantization:
     with FileLock(folder.with_name(folder.name + ".lock")):
         if folder.exists():
             return
-        from ctranslate2.converters import TransformersConverter
-
-        from hintsight.models.torch_runtime import load_t5
-
-        class MergingConverter(TransformersConverter):
-            def load_model(self, *_: Any, **__: Any) -> Any:
-                return load_t5(base, adapter)
+        from hintsight.models.converters import converter_for
 
         scratch = folder.with_name(folder.name + ".partial")
         try:
-            MergingConverter(str(base)).convert(str(scratch), quantization=quantization, force=True)
+            converter = converter_for(base, adapter, encoder_only=folder.name.startswith(_ENCODER))
+            converter.convert(str(scratch), quantization=quantization, force=True)
             scratch.rename(folder)
         finally:
             shutil.rmtree(scratch, ignore_errors=True)

@@ -1,31 +1,37 @@
-"""T5 on the CPU: CTranslate2 in int8."""
+"""Models on the CPU: CTranslate2 in int8."""
 
 import json
 import math
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import ctranslate2
 import joblib
 import numpy as np
 
-from hintsight.models.runtime import Decoded, Request
+from hintsight.models.runtime import Decoded, Request, fitting_in_memory, in_batches
 
 _MOST_WORKERS = 4
 _BATCH_TOKENS = 1536
+_ENCODER_BATCH_TOKENS = 512
+
+
+def _threads() -> dict[str, int]:
+    """Workers with a batch each beat threads that share one: the matrices are too small to split well."""
+    cores = joblib.cpu_count(only_physical_cores=True)
+    workers = min(cores, _MOST_WORKERS)
+    return {"inter_threads": workers, "intra_threads": cores // workers}
 
 
 class CTranslate2Runtime:
     def __init__(self, folder: Path, compute_type: str = "int8") -> None:
-        cores = joblib.cpu_count(only_physical_cores=True)
-        # Workers with a batch each beat threads that share one: the matrices are too small to split well.
-        self._workers = min(cores, _MOST_WORKERS)
-        self._translator = ctranslate2.Translator(
-            str(folder), compute_type=compute_type, inter_threads=self._workers, intra_threads=cores // self._workers
-        )
+        self._translator = ctranslate2.Translator(str(folder), compute_type=compute_type, **_threads())
+        self._workers = self._translator.num_translators
         self._pieces: list[str] = json.loads((folder / "shared_vocabulary.json").read_bytes())
         self._ids = {piece: number for number, piece in enumerate(self._pieces)}
 
+    @fitting_in_memory()
     def decode(self, requests: Sequence[Request], max_tokens: int, logit_steps: int = 0) -> list[Decoded]:
         if not requests:
             return []
@@ -54,3 +60,16 @@ class CTranslate2Runtime:
             )
             for result in results
         ]
+
+
+class CTranslate2Encoder:
+    def __init__(self, folder: Path, compute_type: str = "int8") -> None:
+        self._encoder = ctranslate2.Encoder(str(folder), compute_type=compute_type, **_threads())
+        self._pool = ThreadPoolExecutor(self._encoder.num_encoders)
+
+    @fitting_in_memory()
+    def encode(self, sources: Sequence[Sequence[int]]) -> list[np.ndarray]:
+        return in_batches(sources, _ENCODER_BATCH_TOKENS, self._encode_batch, self._pool.map)
+
+    def _encode_batch(self, batch: list[Sequence[int]]) -> np.ndarray:
+        return np.array(self._encoder.forward_batch([list(ids) for ids in batch]).last_hidden_state)

@@ -18,6 +18,7 @@ _PLAIN_HEADERS = frozenset({"accept", "accept-encoding", "connection", "content-
 # Not every OpenAI model takes these. One that the API names as unsupported is left out from then on.
 _OPTIONAL = ("reasoning_effort", "temperature")
 _HIDDEN_REASONING_TOKENS = 4096
+_FRAMING_TOKENS = 32
 # Eight of these in a row mean that the server is down. Fewer may be the votes of one awkward review.
 _OUTAGE = 1 / 8
 
@@ -40,7 +41,7 @@ class Endpoint:
         self._unsupported: set[str] = set()
         self.model = name.source or settings.openai_model
         self.url = name.url or _openai_url(settings)
-        self.concurrency = settings.api_concurrency
+        self.concurrency, self.pause = settings.api_concurrency, settings.api_pause
         key = settings.openai_api_key if self._is_openai else settings.compatible_api_key
         self._key = key.get_secret_value().strip() if key else ""
         if self._is_openai and not self._key:
@@ -78,7 +79,18 @@ class Endpoint:
         try:
             return self._read(completion)
         except (AttributeError, LookupError, TypeError, ValueError):  # the SDK does not check a reply's shape
-            return Reply(error=f"{self.url} did not send a chat completion. Check that the URL ends in /v1.")
+            cause = f"{self.url} did not send a chat completion."
+            return Reply(error=f"{cause} Check that the URL ends in /v1.", doom=_OUTAGE)
+
+    def cost(self, read: int, written: int) -> float | None:
+        price = self._settings.prices.get(self.model)
+        return (read * price[0] + written * price[1]) / 1e6 if price else None
+
+    def most_cost(self, text: str, max_tokens: int) -> float:
+        """No token is shorter than a byte."""
+        options = self._options(max_tokens, 0)
+        written = options.get("max_tokens") or options["max_completion_tokens"]
+        return self.cost(len(text.encode(errors="replace")) + _FRAMING_TOKENS, written) or 0
 
     def _options(self, max_tokens: int, temperature: float) -> dict[str, Any]:
         max_tokens += self._settings.api_reasoning_tokens
@@ -105,9 +117,7 @@ class Endpoint:
         if not completion.usage:
             return Usage(requests=1, cost=None)
         read, written = completion.usage.prompt_tokens or 0, completion.usage.completion_tokens or 0
-        price = self._settings.prices.get(self.model)
-        cost = (read * price[0] + written * price[1]) / 1e6 if price else None
-        return Usage(requests=1, input_tokens=read, output_tokens=written, cost=cost)
+        return Usage(requests=1, input_tokens=read, output_tokens=written, cost=self.cost(read, written))
 
     def _failure(self, error: openai.APIError) -> Reply:
         if isinstance(error, openai.APITimeoutError):

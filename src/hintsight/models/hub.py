@@ -7,26 +7,24 @@ from hintsight.errors import ModelError
 from hintsight.progress import notify
 
 # Safetensors only: the older weight files are pickles.
-_FILES = ["config.json", "*token*.json", "spiece.model", "model*.safetensors", "model.safetensors.index.json"]
+_TOKENIZERS = ["tokenizer.json", "spiece.model", "sentencepiece.bpe.model", "vocab.txt", "vocab.json", "merges.txt"]
+_FILES = ["config.json", "*token*.json", *_TOKENIZERS, "model*.safetensors", "model.safetensors.index.json"]
 
 
 def fetch_model(name: str, revision: str | None = None) -> Path:
-    """The folder that holds a T5's files. They are downloaded on first use."""
+    """The folder that holds a model's files. They are downloaded on first use."""
     folder = Path(name).expanduser()
     if not folder.is_dir():
         folder = _cached(name, revision) or _download(name, revision)
     if not _is_complete(folder):
-        raise ModelError(f"{name} lacks config.json, a tokenizer or safetensors weights. Name a T5 that has them.")
-    kind = json.loads((folder / "config.json").read_bytes()).get("model_type")
-    if kind not in ("t5", "mt5"):
-        raise ModelError(f"{name} is a {kind} model, not a T5. Serve it, and use compatible:NAME@URL.")
+        raise ModelError(f"{name} lacks config.json, a tokenizer or safetensors weights. Name a model that has them.")
     return folder
 
 
 def _is_complete(folder: Path) -> bool:
     index = folder / "model.safetensors.index.json"
     weights = set(json.loads(index.read_bytes())["weight_map"].values()) if index.exists() else {"model.safetensors"}
-    has_tokenizer = (folder / "tokenizer.json").exists() or (folder / "spiece.model").exists()
+    has_tokenizer = any((folder / file).exists() for file in _TOKENIZERS)
     return has_tokenizer and all((folder / file).exists() for file in ("config.json", *weights))
 
 

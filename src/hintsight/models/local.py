@@ -47,8 +47,6 @@ class LocalModel:
 
     def __post_init__(self) -> None:
         self.english_only = self.tokenizer.get_vocab_size() < _MULTILINGUAL_VOCABULARY
-        self.tokenizer.no_truncation()
-        self.tokenizer.no_padding()
 
     def clean(self, text: str) -> str:
         return for_t5(text) if self.english_only else text.replace("<", "‹")

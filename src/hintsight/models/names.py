@@ -8,7 +8,8 @@ from typing import Literal
 from urllib.parse import urlsplit
 
 from hintsight.errors import InputError
-from hintsight.models.manifest import MANIFEST
+from hintsight.models.manifest import MANIFEST, Manifest
+from hintsight.settings import load_settings
 
 SHIPPED = Path(__file__).parent.parent / "weights"
 _CHOICES = "local, hf:NAME_OR_FOLDER, openai, openai:NAME, compatible:NAME@URL, or a folder that train wrote"
@@ -18,7 +19,7 @@ _CHOICES = "local, hf:NAME_OR_FOLDER, openai, openai:NAME, compatible:NAME@URL, 
 class ModelName:
     """`source` is a folder, a hub name or an API's model name. It is empty for OpenAI's default."""
 
-    kind: Literal["trained", "hf", "openai", "compatible"]
+    kind: Literal["trained", "aep", "encoder", "hf", "openai", "compatible"]
     source: str
     url: str | None = None
 
@@ -40,10 +41,17 @@ def parse_model_name(name: str) -> ModelName:
     try:
         folder = Path(name).expanduser()
         if name and (folder / MANIFEST).is_file():
-            return ModelName("trained", str(folder))
+            made = Manifest.read(folder).kind
+            return ModelName("trained" if made == "thor" else made, str(folder))
     except (OSError, RuntimeError):
         pass
     raise InputError(f"Unknown model {name!r}. Use {_CHOICES}.")
+
+
+def shipped(kind: Literal["aep", "encoder"]) -> tuple[str, Path]:
+    """The name and folder of what `local` brings for the job, or of the folder that the settings put in its place."""
+    own = getattr(load_settings(), kind)
+    return (str(own), own.expanduser()) if own else ("local", SHIPPED / kind)
 
 
 def is_loopback(host: str | None) -> bool:

@@ -4,7 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
+import numpy as np
+
 from hintsight.findings import Ballot, Usage
+from hintsight.models.manifest import AepOptions
 from hintsight_prompts import PromptSet
 
 
@@ -58,3 +61,11 @@ class Model(Protocol):
     def generate(self, prompts: Sequence[str], count: int, max_tokens: int) -> list[Generation]: ...
 
     def classify(self, queries: Sequence[LabelQuery]) -> list[Verdict]: ...
+
+
+class AepModel(Model, Protocol):
+    """`generate` is the prompt generation model, and `classify` the sentiment classification model."""
+
+    options: AepOptions
+
+    def embed(self, prompts: Sequence[str]) -> np.ndarray: ...

@@ -1,12 +1,15 @@
 """A chat model behind an API: one request for each vote, a few at a time."""
 
+import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import NamedTuple
 
+from hintsight.errors import InputError
 from hintsight.findings import Ballot, Usage
 from hintsight.models.endpoint import Endpoint, Reply
+from hintsight.models.guards import Breaker, Budget
 from hintsight.models.protocol import Generation, LabelQuery, Verdict
 from hintsight.models.replies import read_verdict
 from hintsight.store import AnswerStore
@@ -15,6 +18,8 @@ from hintsight_prompts import load_prompts
 
 # The first vote is the model's most likely answer; the others are sampled.
 _TEMPERATURE = 0.7
+# Two calls in a row without one answer mean that the server is down, however few requests they made.
+_SILENT_CALL = 1 / 2
 
 
 class _Vote(NamedTuple):
@@ -30,10 +35,22 @@ class RemoteModel:
     target_window = 4000
     review_window = 8000
 
-    def __init__(self, name: str, endpoint: Endpoint, seed: int = 0, store: AnswerStore | None = None) -> None:
+    def __init__(
+        self,
+        name: str,
+        endpoint: Endpoint,
+        seed: int = 0,
+        store: AnswerStore | None = None,
+        budget: Budget | None = None,
+    ) -> None:
+        if budget and endpoint.cost(0, 0) is None:
+            raise InputError(
+                f"The price of {endpoint.model} is unknown, so no cap can hold. Add it to HINTSIGHT_PRICES."
+            )
         self.name = name
         self.prompts = load_prompts("chat")
-        self._endpoint, self._seed, self._store = endpoint, seed, store
+        self._endpoint, self._seed, self._store, self._budget = endpoint, seed, store, budget
+        self._breaker = Breaker(endpoint.pause)
         # One pool for every caller, so that the limit holds for the server as a whole.
         self._pool = ThreadPoolExecutor(endpoint.concurrency)
         self.revision = endpoint.model
@@ -62,29 +79,42 @@ class RemoteModel:
         ]
 
     def _ask(self, votes: Sequence[_Vote]) -> list[Reply]:
-        failures: list[Reply] = []
         distinct = list(dict.fromkeys(votes))
-        replies = dict(zip(distinct, self._pool.map(lambda vote: self._reply(vote, failures), distinct), strict=True))
+        replies = {vote: reply for vote in distinct if (reply := self._stored(vote))}
+        waiting = [vote for vote in distinct if vote not in replies]
+        if waiting and self._breaker.may_try_again():
+            trial = waiting.pop(0)
+            replies[trial] = self._send(trial)
+        fresh = list(self._pool.map(self._reply, waiting))
+        if fresh and all(reply.doom for reply in fresh):
+            self._breaker.record(_SILENT_CALL, fresh[-1].error)
+        replies |= zip(waiting, fresh, strict=True)
         ordered = []
         for vote in votes:
             ordered.append(replies[vote])
             replies[vote] = replace(replies[vote], usage=Usage())  # a repeated review is paid for once
         return ordered
 
-    def _reply(self, vote: _Vote, failures: list[Reply]) -> Reply:
-        """`failures` holds the batch's failures since its last answer. Enough of them end its requests."""
-        system = self.prompts.templates["system"]
-        request = [self._endpoint.url, self._endpoint.model, system, *vote, self._seed]
-        if self._store and (stored := self._store.get(request)):
-            return Reply(stored["text"], usage=Usage(**stored["usage"] | {"replayed": 1}))
-        recent = failures.copy()
-        if sum(failure.doom for failure in recent) >= 1:
-            return recent[-1]
+    def _request(self, vote: _Vote) -> list[object]:
+        return [self._endpoint.url, self._endpoint.model, self.prompts.templates["system"], *vote, self._seed]
+
+    def _stored(self, vote: _Vote) -> Reply | None:
+        stored = self._store.get(self._request(vote)) if self._store else None
+        return Reply(stored["text"], usage=Usage(**stored["usage"] | {"replayed": 1})) if stored else None
+
+    def _reply(self, vote: _Vote) -> Reply:
+        refusal = self._breaker.refusal()
+        return Reply(error=refusal) if refusal else self._send(vote)
+
+    def _send(self, vote: _Vote) -> Reply:
+        system, started = self.prompts.templates["system"], time.monotonic()
+        most = self._endpoint.most_cost(system + vote.prompt, vote.max_tokens)
+        if self._budget and not self._budget.reserve(most):
+            return Reply(error=f"The spending cap of US${self._budget.cap:g} is reached. Raise --max-cost.")
         reply = self._endpoint.complete(system, vote.prompt, vote.max_tokens, _TEMPERATURE if vote.number else 0)
-        if reply.doom:
-            failures.append(reply)
-        else:
-            failures.clear()
+        self._breaker.record(reply.doom, reply.error, time.monotonic() - started)
+        if self._budget:
+            self._budget.settle(most, reply.usage.cost)
         if self._store and reply.text:
-            self._store.put(request, {"text": reply.text, "usage": reply.usage.model_dump()})
+            self._store.put(self._request(vote), {"text": reply.text, "usage": reply.usage.model_dump()})
         return reply

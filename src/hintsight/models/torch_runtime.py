@@ -1,15 +1,22 @@
-"""T5 in torch: for the GPU, and for a model in training."""
+"""Models in torch: for the GPU, and for a model in training."""
 
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 import transformers
 
-from hintsight.errors import ModelError
-from hintsight.models.runtime import Decoded, Request
+from hintsight.errors import OutOfMemoryError
+from hintsight.models.runtime import Decoded, Request, in_batches
+from hintsight.models.weights import is_t5
+
+# A T5 embeds prompts only to cluster wordings, for which its first layer is enough, at a twelfth of the time.
+_T5_EMBEDDING_LAYERS = 1
+_ENCODER_BATCH_TOKENS = 16_384
+_NO_ROOM = "The GPU is out of memory. Free some, or use --device cpu."
 
 
 def fastest_dtype(device: str) -> torch.dtype:
@@ -19,13 +26,25 @@ def fastest_dtype(device: str) -> torch.dtype:
     return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
 
 
-def load_t5(base: Path, adapter: Path | None = None, **options: Any) -> Any:
-    """The network in fp32 on the CPU, with any adapter merged in."""
+def load_network(architecture: Any, base: Path, **options: Any) -> Any:
+    """In fp32 on the CPU."""
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    network = transformers.AutoModelForSeq2SeqLM.from_pretrained(
-        base, dtype=torch.float32, use_safetensors=True, **options
-    )
+    return architecture.from_pretrained(base, dtype=torch.float32, use_safetensors=True, **options)
+
+
+def load_t5(base: Path, adapter: Path | None = None, **options: Any) -> Any:
+    return merged(load_network(transformers.AutoModelForSeq2SeqLM, base, **options), adapter)
+
+
+def load_encoder(base: Path, adapter: Path | None = None) -> Any:
+    if is_t5(base):
+        return load_network(transformers.AutoModelForTextEncoding, base, num_layers=_T5_EMBEDDING_LAYERS)
+    return merged(load_network(transformers.AutoModel, base), adapter)
+
+
+def merged(network: Any, adapter: Path | None) -> Any:
+    """Changes the network in place."""
     if adapter is None:
         return network
     from peft import PeftModel
@@ -34,6 +53,13 @@ def load_t5(base: Path, adapter: Path | None = None, **options: Any) -> Any:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Input and output embeddings are no longer tied")
         return PeftModel.from_pretrained(network, adapter, torch_device="cpu").merge_and_unload()
+
+
+def placed(network: Any, device: str) -> Any:
+    try:
+        return network.to(device, fastest_dtype(device))
+    except torch.OutOfMemoryError:
+        raise OutOfMemoryError(_NO_ROOM) from None
 
 
 def padded(rows: Sequence[Sequence[float]], filler: float, device: Any) -> torch.Tensor:
@@ -60,7 +86,7 @@ class TorchRuntime:
                 decoded = self._decode_batch([requests[i] for i in batch], max_tokens, logit_steps)
             except torch.OutOfMemoryError:
                 if len(batch) == 1:
-                    raise ModelError("The GPU is out of memory. Free some, or use --device cpu.") from None
+                    raise OutOfMemoryError(_NO_ROOM) from None
                 self.batch_size = len(batch) // 2
                 continue
             done.update(zip(batch, decoded, strict=True))
@@ -102,3 +128,19 @@ class TorchRuntime:
             Decoded(answer, score, opening[: len(answer)])
             for answer, score, opening in zip(answers, total.tolist(), openings, strict=True)
         ]
+
+
+class TorchEncoder:
+    def __init__(self, network: Any) -> None:
+        self.network = network
+
+    def encode(self, sources: Sequence[Sequence[int]]) -> list[np.ndarray]:
+        try:
+            return in_batches(sources, _ENCODER_BATCH_TOKENS, self._encode_batch)
+        except torch.OutOfMemoryError:
+            raise OutOfMemoryError(_NO_ROOM) from None
+
+    @torch.no_grad()
+    def _encode_batch(self, batch: list[Sequence[int]]) -> np.ndarray:
+        states = self.network(**encoder_inputs(batch, self.network.device)).last_hidden_state
+        return np.asarray(states.float().cpu().numpy())

@@ -1,6 +1,7 @@
 """Which files make up a local model."""
 
 import hashlib
+import json
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from hintsight.models.manifest import ADAPTER, Manifest
 
 @dataclass(frozen=True)
 class Weights:
-    """`manifest` is null for a T5 as it is. `base_name` and `base_revision` find the base again."""
+    """`manifest` is null for a model as it is. `base_name` and `base_revision` find the base again."""
 
     base: Path
     base_name: str
@@ -30,10 +31,22 @@ class Weights:
 
     def tokenizer(self) -> Tokenizer:
         if (self.base / "tokenizer.json").exists():
-            return Tokenizer.from_file(str(self.base / "tokenizer.json"))
-        from transformers import AutoTokenizer
+            tokenizer = Tokenizer.from_file(str(self.base / "tokenizer.json"))
+        else:
+            from transformers import AutoTokenizer
 
-        return AutoTokenizer.from_pretrained(self.base).backend_tokenizer
+            tokenizer = AutoTokenizer.from_pretrained(self.base).backend_tokenizer
+        tokenizer.no_truncation()
+        tokenizer.no_padding()
+        return tokenizer
+
+
+def model_type(base: Path) -> str:
+    return str(json.loads((base / "config.json").read_bytes()).get("model_type"))
+
+
+def is_t5(base: Path) -> bool:
+    return model_type(base) in ("t5", "mt5")
 
 
 def plain_weights(name: str, revision: str | None = None) -> Weights:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import date, time, timedelta
 from statistics import fmean
 from typing import Any
 
@@ -15,7 +16,9 @@ _CLEAR_LEAD = 2
 
 
 def as_text(cell: Any) -> str:
-    return "" if cell is None else cell if isinstance(cell, str) else json.dumps(cell, ensure_ascii=False)
+    if isinstance(cell, str | date | time | timedelta):
+        return str(cell)
+    return "" if cell is None else json.dumps(cell, ensure_ascii=False, default=str)
 
 
 def as_offset(cell: Any) -> int | None:
@@ -47,8 +50,8 @@ def names_reviews(column: str) -> bool:
 def assign_roles(
     columns: Sequence[str], rows: Sequence[Mapping[str, Any]], text_column: str | None, target_column: str | None
 ) -> dict[str, str]:
-    roles = {"text": _named(columns, text_column) if text_column else _text_column(columns, rows)}
-    target = _named(columns, target_column) if target_column else find_column(columns, "target")
+    roles = {"text": named_column(columns, text_column) if text_column else _text_column(columns, rows)}
+    target = named_column(columns, target_column) if target_column else find_column(columns, "target")
     target = target or next(
         (name for name in columns if name == "targets" and isinstance(rows[0].get(name), list)), None
     )
@@ -62,7 +65,7 @@ def assign_roles(
     return roles
 
 
-def _named(columns: Sequence[str], name: str) -> str:
+def named_column(columns: Sequence[str], name: str) -> str:
     column = find_column(columns, name)
     if column is None:
         raise InputError(f"There is no column {name!r}. The columns are: {_listed(columns)}.")

@@ -1,16 +1,19 @@
-"""Finding a delimited file's separator and header row."""
+"""Finding a table's separator and header row, and naming its cells."""
 
 import re
 from collections import Counter
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Mapping
+from itertools import islice
+from typing import Any, NamedTuple
 
 from hintsight.errors import InputError
-from hintsight.tables.columns import names_reviews, same_name
+from hintsight.tables.columns import as_text, names_reviews, same_name
+from hintsight.tables.table import Record
 
 SEPARATORS = ",\t;|"
 # Splits nothing, so that the commas in a file of one column stay in its reviews.
 NO_SEPARATOR = "\x1f"
+SAMPLE_ROWS = 200
 _HEADER_WITHIN = 20
 _LONGEST_NAME = 150
 _NUMBER_OR_SENTENCE = re.compile(r"[\d.,:/ -]+|.*\w+ \w+[.!]", re.DOTALL)
@@ -48,6 +51,40 @@ def find_layout(samples: Mapping[str, Rows], text_column: str | None) -> Layout:
     if best:
         return Layout(NO_SEPARATOR, best.header)
     raise InputError("Found no header row. Add a first line that names the columns, such as: text,target")
+
+
+def find_header(rows: Rows, text_column: str | None) -> int:
+    """For rows that are already split. A sheet pads them to one width, and its table may not start at the left."""
+    left = min(next(i for i, cell in enumerate(cells) if cell.strip()) for cells in rows if _width(cells))
+    return find_layout({"\t": [cells[left:] for cells in rows]}, text_column).header
+
+
+def named_rows(rows: Callable[[], Iterator[tuple[int, list[Any]]]]) -> Iterator[Record]:
+    """`rows` gives the header and all below it. Empty rows and columns with neither name nor value are left out."""
+    body = rows()
+    header = [as_text(name).strip() for name in next(body)[1]]
+    empty = {i for i, name in enumerate(header) if not name}
+    for _, cells in body if empty else ():
+        empty -= {i for i in empty if i < len(cells) and as_text(cells[i]).strip()}
+    used = [i for i in range(len(header)) if i not in empty]
+    names = _distinct([header[i] or f"column {i + 1}" for i in used])
+    blanks: list[Record] = []
+    for line, cells in islice(rows(), 1, None):
+        record = Record(line, {name: cells[i] if i < len(cells) else "" for name, i in zip(names, used, strict=True)})
+        if any(as_text(cell).strip() for cell in cells):
+            yield from (*blanks, record)
+            blanks = []
+        elif len(names) == 1:  # in a single column, an empty line between reviews is a blank review
+            blanks.append(record)
+
+
+def _distinct(names: list[str]) -> list[str]:
+    distinct: list[str] = []
+    for name in names:
+        while name in distinct:
+            name += "_"
+        distinct.append(name)
+    return distinct
 
 
 def _is_title_over(above: list[str], cells: list[str]) -> bool:

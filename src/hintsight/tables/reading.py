@@ -1,64 +1,111 @@
 """From a path to a table."""
 
-import json
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 
 import charset_normalizer
 
 from hintsight.errors import InputError
+from hintsight.spool import Spool
+from hintsight.tables import structured
 from hintsight.tables.columns import assign_roles
 from hintsight.tables.delimited import read_delimited
 from hintsight.tables.table import Record, Table
 
-_JSON_LINES = (".jsonl", ".ndjson")
-_DELIMITED = (".csv", ".tsv")
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+_TEXT_READERS = {
+    ".csv": read_delimited,
+    ".tsv": read_delimited,
+    ".jsonl": structured.read_json_lines,
+    ".ndjson": structured.read_json_lines,
+    ".json": structured.read_json,
+    ".txt": structured.read_plain_text,
+}
+# The columns' roles are told from this many rows, spread over the file.
+_SAMPLE = 5000
 
 
 def read_table(
-    path: Path, text_column: str | None = None, target_column: str | None = None, encoding: str | None = None
+    path: Path,
+    text_column: str | None = None,
+    target_column: str | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
 ) -> Table:
-    try:
-        if path.suffix.lower() not in (*_JSON_LINES, *_DELIMITED):
-            raise InputError("This kind of file is not read. Save it as .csv, .tsv or .jsonl.")
-        source, encoding = _decode(path, encoding)
-        if not source.strip():
+    """The whole file is read here, so that a fault in its last line shows before any work is done."""
+    suffix = path.suffix.lower()
+    with naming(path):
+        if suffix not in (*_TEXT_READERS, *_WORKBOOKS, ".parquet"):
+            raise InputError(
+                "This kind of file is not read. Save it as .csv, .tsv, .xlsx, .json, .jsonl, .parquet or .txt."
+            )
+        if sheet and suffix not in _WORKBOOKS:
+            raise InputError("Only a workbook has sheets. Leave out --sheet.")
+        if not path.stat().st_size:
             raise InputError("The file is empty.")
-        is_json = path.suffix.lower() in _JSON_LINES
-        columns, records = _read_json_lines(source) if is_json else read_delimited(source, text_column)
-        if not records:
-            raise InputError("The file has a header but no rows.")
-        rows = [record.cells for record in records]
-        return Table(path, columns, records, assign_roles(columns, rows, text_column, target_column), encoding)
+        if suffix in _WORKBOOKS:
+            from hintsight.tables.workbook import read_workbook
+
+            name, records = read_workbook(path, sheet, text_column)
+            origin = f"sheet {name!r}"
+        elif suffix == ".parquet":
+            origin, records = "Parquet", structured.read_parquet(path)
+        else:
+            origin = encoding_of(path, encoding)
+            records = _TEXT_READERS[suffix](lambda: _lines(path, origin), text_column)
+        return _table(path, records, origin, text_column, target_column)
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Puts the file's name in front of whatever goes wrong in reading it."""
+    try:
+        yield
     except OSError as error:
-        raise InputError(f"Cannot read {path} ({error.strerror}). Check the path.") from None
+        raise InputError(
+            f"Cannot read {path} ({error.strerror or error}). Check the path and the free space."
+        ) from None
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
 
-def _decode(path: Path, encoding: str | None) -> tuple[str, str]:
-    content = path.read_bytes()
-    try:
-        if encoding:
-            return content.decode(encoding).removeprefix("\ufeff"), encoding
-    except (LookupError, UnicodeError):
-        raise InputError(f"The file is not in the encoding {encoding!r}. Check --encoding.") from None
+def encoding_of(path: Path, given: str | None = None) -> str:
+    if given:
+        return given
     # No threshold: reviews are full of emoji and symbols, which the library would otherwise take for a wrong guess.
-    best = charset_normalizer.from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100).best()
+    best = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100).best()
     if best is None:
         raise InputError("The file is not UTF-8, UTF-16 or Windows-1252 text. Save it as UTF-8, or pass --encoding.")
-    return str(best), best.encoding.replace("_", "-")
+    return str(best.encoding.replace("_", "-"))
 
 
-def _read_json_lines(source: str) -> tuple[list[str], list[Record]]:
-    records = []
-    for number, line in enumerate(source.split("\n"), 1):
-        if not line.strip():
-            continue
-        try:
-            cells = json.loads(line, parse_constant=lambda _: None)  # pandas and Python write NaN for a blank
-        except (ValueError, RecursionError):
-            cells = None
-        if not isinstance(cells, dict):
-            raise InputError(f'Line {number} is not a JSON object. Write one on each line, as in {{"text": "..."}}.')
-        records.append(Record(number, cells))
-    return list(dict.fromkeys(name for record in records for name in record.cells)), records
+def _lines(path: Path, encoding: str) -> Iterator[str]:
+    try:
+        with path.open(encoding=encoding, newline="") as file:
+            yield file.readline().removeprefix("\ufeff")
+            yield from file
+    except (LookupError, UnicodeError):
+        raise InputError(f"The file is not in the encoding {encoding!r}. Check --encoding.") from None
+
+
+def read_text(path: Path) -> str:
+    return "".join(_lines(path, encoding_of(path)))
+
+
+def _table(
+    path: Path, read: Iterable[Record], origin: str, text_column: str | None, target_column: str | None
+) -> Table:
+    columns: dict[str, None] = {}
+
+    def noted(record: Record) -> Record:
+        if not record.cells.keys() <= columns.keys():
+            columns.update(dict.fromkeys(record.cells))
+        return record
+
+    records = Spool(map(noted, read), Record)
+    if not records:
+        raise InputError("The file has a header but no rows.")
+    sample = [record.cells for record in islice(records, 0, None, len(records) // _SAMPLE + 1)]
+    return Table(path, list(columns), records, assign_roles(list(columns), sample, text_column, target_column), origin)

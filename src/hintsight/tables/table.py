@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from hintsight.errors import InputError
+from hintsight.spool import Spool
 from hintsight.tables.columns import as_offset, as_text, is_missing
 
 
@@ -15,13 +16,16 @@ class Record(NamedTuple):
 
 @dataclass(frozen=True)
 class Table:
-    """`roles` maps `text`, and `target` and `start` where the file has them, to a column."""
+    """`roles` maps `text`, and `target` and `start` where the file has them, to a column.
+
+    `origin` is the encoding, or the sheet.
+    """
 
     path: Path
     columns: list[str]
-    records: list[Record]
+    records: Spool[Record]
     roles: dict[str, str]
-    encoding: str
+    origin: str
 
     def text(self, record: Record) -> str:
         return as_text(record.cells.get(self.roles["text"]))
@@ -40,6 +44,5 @@ class Table:
 
     def describe(self) -> str:
         taken = ", ".join(f"{role} from {column!r}" for role, column in self.roles.items())
-        return (
-            f"{self.path.name}: {len(self.records):,} rows from line {self.records[0].line}, {self.encoding}; {taken}."
-        )
+        first = next(iter(self.records)).line
+        return f"{self.path.name}: {len(self.records):,} rows from line {first}, {self.origin}; {taken}."

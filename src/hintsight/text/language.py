@@ -35,6 +35,11 @@ def is_foreign(text: str) -> bool:
     return bool(dict(ranked)["en"] < (_LEAST_ENGLISH if ranked[0][1] > _CLEAR else _LEAST_ENGLISH_IN_DOUBT))
 
 
+def language_of(text: str) -> str:
+    """The likeliest language's ISO 639 code."""
+    return str(_identifier().classify(_LINK.sub(" ", text).lower())[0])
+
+
 def _is_ideograph(letter: str) -> bool:
     return unicodedata.name(letter, "").startswith("CJK")
 

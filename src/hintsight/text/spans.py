@@ -1,7 +1,9 @@
 """Finding targets and sentences. Offsets always index the review as it was given."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from hintsight.errors import InputError
@@ -53,6 +55,12 @@ def _whole_words(review: str, words: re.Pattern[str]) -> Iterator[Span]:
             position = end
 
 
+def is_inside_word(text: str, position: int) -> bool:
+    pair = text[position - 1 : position + 1]
+    return len(pair) == 2 and all(_SPACED_LETTER.match(c) or unicodedata.category(c)[0] == "M" for c in pair)
+
+
+@lru_cache(maxsize=16)  # a long review is split once, not once for each of its targets
 def split_sentences(review: str) -> list[Span]:
     """Spans that cover everything but the white space between them."""
     ends = [found.end() for found in _SENTENCE_END.finditer(review)]

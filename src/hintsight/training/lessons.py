@@ -11,6 +11,7 @@ from hintsight.models.local import LocalModel
 from hintsight.models.protocol import Generation
 from hintsight.text.words import is_negated
 from hintsight.training.seq2seq import Lesson
+from hintsight_prompts import PromptSet
 
 # The chance of each task. `own` ones continue from the model's own answers: they are reasoning revising.
 _WORKED_TASKS = {"aspect": 22, "opinion": 40, "direct": 22, "polarity": 6, "evidence": 3}
@@ -84,6 +85,10 @@ def _lesson(model: LocalModel, draw: _Draw) -> Lesson:
         if row.verdict and row.label != "neutral" and not is_negated(row.text):
             opening += f" {model.clean(row.verdict).strip()}"
         return Lesson(prompt, opening, whole=False)
+    return label_lesson(words, prompt, row)
+
+
+def label_lesson(words: PromptSet, prompt: str, row: Row) -> Lesson:
     answer = words.label_words[row.label]
     if row.implicit is not None:
         answer += " " + words.implicit_words["implicit" if row.implicit else "explicit"]

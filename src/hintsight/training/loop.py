@@ -1,5 +1,6 @@
 """The training loop that every model shares: rounds of batches, checkpoints, resume, and selection on dev data."""
 
+import hashlib
 import json
 import math
 from collections.abc import Sequence
@@ -12,7 +13,8 @@ from safetensors import safe_open
 from safetensors.torch import save_file
 
 from hintsight.errors import InputError, ModelError
-from hintsight.files import replacing
+from hintsight.files import check_destination, replacing
+from hintsight.models.manifest import MANIFEST, Manifest
 from hintsight.progress import notify, progress
 
 CHECKPOINT = "checkpoint.safetensors"
@@ -42,6 +44,23 @@ class Plan:
     folder: Path
     identity: str
     round_size: int = 1024
+
+
+def identity_of(*parts: Any) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()
+
+
+def check_folder(folder: Path, unfinished: str = CHECKPOINT) -> None:
+    """It must be new or empty, or hold the file that marks an `unfinished` run."""
+    if (folder / MANIFEST).exists() or (any(folder.glob("[!.]*")) and not (folder / unfinished).exists()):
+        raise InputError(f"{folder} is not empty. Choose a new folder, so that nothing is overwritten.")
+    check_destination(folder / unfinished)
+
+
+def finish(folder: Path, manifest: Manifest) -> None:
+    """Call it last, since the manifest is what marks a folder as a model."""
+    manifest.write(folder)
+    (folder / CHECKPOINT).unlink()
 
 
 def fit(network: Any, course: Course, plan: Plan) -> list[float]:

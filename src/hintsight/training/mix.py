@@ -2,14 +2,14 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
-from hintsight.corpora.catalog import load_split, sentences_in_dev_splits, sentences_in_test_sets
+from hintsight.corpora.catalog import Item, load_split, sentences_in_dev_splits, sentences_in_test_sets
 from hintsight.corpora.formats import read_worked
-from hintsight.corpora.rows import Row, can_distract, distracted, is_dev, sample_rows
+from hintsight.corpora.rows import Drawn, Row, can_distract, distracted, is_dev, sample_rows
 from hintsight.errors import InputError
 from hintsight.findings import ABSENT
 from hintsight.text.normalise import fingerprint
@@ -44,9 +44,7 @@ class Mix:
     def schedule(self, epochs: float, seed: int) -> list[Row]:
         """Every row of the run, in order. A set is used up before any of its rows comes again."""
         rng = random.Random(seed)
-        rows = [
-            row for pool, draws in self.sources.values() for row in islice(_endless(pool, rng), round(draws * epochs))
-        ]
+        rows = [row for pool, draws in self.sources.values() for row in scheduled(pool, round(draws * epochs), rng)]
         rng.shuffle(rows)
         return [_vary(row, rng.choice(rows), rng) for row in rows]
 
@@ -67,6 +65,13 @@ def public_mix(data_dir: Path | None) -> Mix:
 
 def own_mix(rows: Sequence[Row], dev: Sequence[Row] | None = None) -> Mix:
     """The user's rows, with half as many worked examples: labels alone would let the first two hops decay."""
+    own, dev = set_dev_aside(rows, dev)
+    sources = {"own rows": (own, len(own)), "worked examples": (_split(worked_examples())[0], len(own) // 2)}
+    return Mix(sources, sample_rows(dev, 4 * _DEV_ROWS))
+
+
+def set_dev_aside(rows: Sequence[Item], dev: Sequence[Item] | None = None) -> tuple[list[Item], list[Item]]:
+    """Rows to train on, and dev rows that share no review with them: those given, or a tenth."""
     if len(rows) < _FEWEST_OWN_ROWS:
         raise InputError(f"Training needs at least {_FEWEST_OWN_ROWS} labelled rows, and this file has {len(rows)}.")
     if dev is None:
@@ -77,8 +82,7 @@ def own_mix(rows: Sequence[Row], dev: Sequence[Row] | None = None) -> Mix:
     own = [row for row in rows if fingerprint(row.text) not in held_out]
     if not own:
         raise InputError("No row is left to train on once the dev reviews are set aside. Add other reviews.")
-    sources = {"own rows": (own, len(own)), "worked examples": (_split(worked_examples())[0], len(own) // 2)}
-    return Mix(sources, sample_rows(dev, 4 * _DEV_ROWS))
+    return own, list(dev)
 
 
 def worked_examples() -> list[Row]:
@@ -98,9 +102,10 @@ def _agreed(rows: Sequence[Row]) -> list[Row]:
     return [same[0] for same in by_target.values() if len({row.label for row in same}) == 1]
 
 
-def _endless(rows: Sequence[Row], rng: random.Random) -> Iterator[Row]:
-    while True:
-        yield from rng.sample(rows, len(rows))
+def scheduled(items: Sequence[Drawn], count: int, rng: random.Random) -> list[Drawn]:
+    """`count` items in random order. All are used before any comes again."""
+    passes = (rng.sample(items, len(items)) for _ in range(count))
+    return list(islice(chain.from_iterable(passes), count))
 
 
 def _vary(row: Row, other: Row, rng: random.Random) -> Row:

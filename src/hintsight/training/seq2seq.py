@@ -1,21 +1,21 @@
 """Teaching a T5 to answer prompts: preparing the network, batching, the loss, and saving."""
 
-import json
 import random
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
-from peft import LoraConfig, PeftModel, get_peft_model, get_peft_model_state_dict
-from safetensors.torch import save_file
+from peft import LoraConfig, PeftModel, get_peft_model, set_peft_model_state_dict
+from safetensors.torch import load_file
 from tokenizers import Tokenizer
 
 from hintsight.models.manifest import ADAPTER
 from hintsight.models.torch_runtime import encoder_inputs, fastest_dtype, load_t5, padded
 from hintsight.models.weights import Weights
+from hintsight.training.networks import mixed_precision, save_adapter
 
-_LORA = {"r": 16, "lora_alpha": 32, "target_modules": ["o", "q", "v", "wo"]}
+_ADAPTED = ["o", "q", "v", "wo"]
 # An answer's first token carries the decision. At full weight the many that follow would drown it.
 _LATER_TOKEN_WEIGHT = 0.3
 
@@ -33,7 +33,7 @@ class Encoded(NamedTuple):
     answer: list[int]
 
 
-def trainable_t5(start: Weights, full: bool, device: str) -> Any:
+def trainable_t5(start: Weights, full: bool, device: str, rank: int = 16) -> Any:
     # On a CPU, dropout's random numbers and the fused attention's backward pass each cost a large share of a step.
     options: dict[str, Any] = (
         {"dropout_rate": 0.0, "attn_implementation": "eager"} if device == "cpu" or not full else {}
@@ -45,14 +45,22 @@ def trainable_t5(start: Weights, full: bool, device: str) -> Any:
         for block in network.modules():
             if hasattr(block, "act"):
                 block.act = torch.nn.GELU("tanh")  # the same function, in one pass over memory
+    network = get_peft_model(network, LoraConfig(r=rank, lora_alpha=2 * rank, target_modules=_ADAPTED))
     if start.adapter:
-        return PeftModel.from_pretrained(network, start.adapter, is_trainable=True, torch_device="cpu").to(device)
-    return get_peft_model(network, LoraConfig(**_LORA)).to(device)
+        set_peft_model_state_dict(network, _at_rank(load_file(start.adapter / ADAPTER), rank))
+    return network.to(device)
 
 
-def mixed_precision(network: Any) -> Any:
-    device = network.device.type
-    return torch.autocast(device, torch.bfloat16, enabled=fastest_dtype(device) == torch.bfloat16)
+def _at_rank(adapter: dict[str, torch.Tensor], rank: int) -> dict[str, torch.Tensor]:
+    """An adapter of another rank is replaced by the nearest one of this rank."""
+    for name in [name for name in adapter if "lora_A" in name and len(adapter[name]) != rank]:
+        twin = name.replace("lora_A", "lora_B")
+        change = adapter[twin].float() @ adapter[name].float()
+        left, strengths, right = torch.svd_lowrank(change, max(rank, len(adapter[name])))
+        # The input side keeps its size, so that the learning rate means what it did.
+        size = adapter[name].float().norm(dim=1).mean()
+        adapter[name], adapter[twin] = right.T[:rank] * size, (left * strengths)[:, :rank] / size
+    return adapter
 
 
 def make_batches(lessons: Sequence[Lesson], tokenizer: Tokenizer, size: int, rng: random.Random) -> list[list[Encoded]]:
@@ -82,13 +90,8 @@ def answer_loss(network: Any, batch: Sequence[Encoded]) -> torch.Tensor:
 
 
 def save_t5(network: Any, tokenizer: Tokenizer, folder: Path) -> None:
-    if not isinstance(network, PeftModel):
+    if isinstance(network, PeftModel):
+        save_adapter(network, folder)
+    else:
         network.save_pretrained(folder)
         tokenizer.save(str(folder / "tokenizer.json"))
-        return
-    tensors = get_peft_model_state_dict(network, save_embedding_layers=False)
-    save_file({name: tensor.half() for name, tensor in tensors.items()}, folder / ADAPTER)
-    # Written by hand, because peft's own file records the base model's path on this machine.
-    config = network.peft_config["default"]
-    shape = {"r": config.r, "lora_alpha": config.lora_alpha, "target_modules": sorted(config.target_modules)}
-    (folder / "adapter_config.json").write_text(json.dumps({"peft_type": "LORA", **shape}) + "\n", encoding="utf-8")

@@ -1,6 +1,5 @@
 """`hintsight train thor`: supervise the hops, and revise the reasoning towards the gold label."""
 
-import hashlib
 import random
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -11,17 +10,18 @@ import torch
 
 from hintsight.corpora.rows import Row, sample_rows
 from hintsight.errors import InputError
-from hintsight.files import check_destination
-from hintsight.models.load import choose_device, find_weights
+from hintsight.models.devices import choose_device
+from hintsight.models.load import find_weights
 from hintsight.models.local import LocalModel
-from hintsight.models.manifest import MANIFEST, Manifest
+from hintsight.models.manifest import Manifest
 from hintsight.models.torch_runtime import TorchRuntime
 from hintsight.progress import notify
 from hintsight.training.calibration import calibrate
 from hintsight.training.lessons import draw_lessons
-from hintsight.training.loop import CHECKPOINT, Plan, fit
+from hintsight.training.loop import Plan, check_folder, finish, fit, identity_of
 from hintsight.training.mix import Mix
-from hintsight.training.seq2seq import Encoded, answer_loss, make_batches, mixed_precision, save_t5, trainable_t5
+from hintsight.training.networks import mixed_precision
+from hintsight.training.seq2seq import Encoded, answer_loss, make_batches, save_t5, trainable_t5
 from hintsight_prompts import load_prompts
 
 _ROWS_IN_A_DEV_CHECK = 800
@@ -67,9 +67,7 @@ class _ThorCourse:
 
 def train_thor(mix: Mix, start: str, folder: Path, recipe: Recipe, device: str = "auto") -> Manifest:
     """Train from the model named `start`, and write a model to `folder`. The same call resumes a stopped run."""
-    if (folder / MANIFEST).exists() or (any(folder.glob("[!.]*")) and not (folder / CHECKPOINT).exists()):
-        raise InputError(f"{folder} is not empty. Choose a new folder, so that nothing is overwritten.")
-    check_destination(folder / CHECKPOINT)
+    check_folder(folder)
     rows = mix.schedule(recipe.epochs, recipe.seed)
     if not rows:
         raise InputError("That leaves no rows to train on. Raise --epochs.")
@@ -79,7 +77,7 @@ def train_thor(mix: Mix, start: str, folder: Path, recipe: Recipe, device: str =
     runtime = TorchRuntime(network, batch_size=64)
     model = LocalModel(start, weights.revision, load_prompts("tuned"), weights.tokenizer(), runtime, seed=recipe.seed)
     rate = recipe.learning_rate or (1e-4 if recipe.full else 3e-4 if weights.manifest else 6e-4)
-    identity = hashlib.sha256(repr((weights.revision, recipe, rows, mix.dev)).encode()).hexdigest()
+    identity = identity_of(weights.revision, recipe, rows, mix.dev)
     notify(f"Training on {len(rows):,} rows ({device}), with {len(mix.dev):,} set aside for selection and calibration.")
 
     course = _ThorCourse(network, model, rows, sample_rows(mix.dev, _ROWS_IN_A_DEV_CHECK), recipe)
@@ -103,6 +101,5 @@ def train_thor(mix: Mix, start: str, folder: Path, recipe: Recipe, device: str =
         stages=[*(weights.manifest.stages if weights.manifest else []), stage],
     )
     save_t5(network, model.tokenizer, folder)
-    manifest.write(folder)  # last, since it is what marks the folder as a model
-    (folder / CHECKPOINT).unlink()
+    finish(folder, manifest)
     return manifest

@@ -6,7 +6,7 @@ import sys
 import typer
 
 from hintsight.errors import HintsightError, InputError
-from hintsight_ui.cli import analyze, ask, bench, evaluate, serve, train
+from hintsight_ui.cli import analyze, ask, bench, evaluate, serve, store, teach, train
 
 app = typer.Typer(
     help="Tells how a review feels about each thing in it, and shows why. With no command, it starts the web app.",
@@ -18,6 +18,9 @@ app = typer.Typer(
 app.command()(serve.serve)
 app.command()(ask.ask)
 app.command()(analyze.analyze)
+app.command()(teach.teach)
+app.add_typer(teach.examples_app, name="examples")
+app.command()(store.store)
 app.command("eval")(evaluate.evaluate)
 app.command()(evaluate.rescore)
 app.command()(bench.bench)
@@ -31,7 +34,7 @@ def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a terminal without emoji should still show the result
     try:
-        app(arguments, prog_name="hintsight")
+        app(analyze.with_ray_address(arguments) if arguments[0] == "analyze" else arguments, prog_name="hintsight")
     except (HintsightError, OSError) as error:
         fix = " Check the path and the free space." if isinstance(error, OSError) else ""
         print(f"Error: {error}{'.' if fix else ''}{fix}", file=sys.stderr)

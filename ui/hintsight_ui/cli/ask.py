@@ -3,14 +3,15 @@
 import sys
 from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument, Context, Exit, Option
 
 from hintsight_ui.cli import options
 
 
 def ask(
+    context: Context,
     text: Annotated[str, Argument(help="The review, or - to read it from standard input.")],
-    target: Annotated[list[str] | None, Option(help="What to judge. May repeat. Without it: the whole review.")] = None,
+    target: Annotated[list[str] | None, Option(help="What to judge. May repeat. Without it they are found.")] = None,
     start: Annotated[list[int] | None, Option(help="Where each --target starts, to pick one occurrence.")] = None,
     as_json: options.Json = False,
     model: options.Model = "local",
@@ -18,7 +19,11 @@ def ask(
     votes: options.Votes = 5,
     device: options.Device = "auto",
     seed: options.Seed = 0,
+    examples: options.Examples = None,
+    escalate_to: options.EscalateTo = None,
+    max_cost: options.MaxCost = None,
     no_fallback: options.NoFallback = False,
+    whole_review: options.WholeReview = False,
 ) -> None:
     """Judge one review."""
     from hintsight import Analyzer, InputError, limits
@@ -31,7 +36,7 @@ def ask(
     if start and len(start) != len(names):
         raise InputError("Give one --start for each --target, or none.")
     targets = [{"target": name, "start": start[i] if start else None} for i, name in enumerate(names)]
-    analyzer = Analyzer(model, method, votes, device=device, seed=seed)
+    analyzer = Analyzer(**options.for_analyzer(context))
     try:
         review = sys.stdin.read(limits.REVIEW_CHARACTERS + 1) if text == "-" else text
     except UnicodeDecodeError as error:

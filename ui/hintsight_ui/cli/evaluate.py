@@ -1,59 +1,129 @@
 """`hintsight eval` and `hintsight rescore`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from hintsight_ui.cli import options
 
 if TYPE_CHECKING:
     from hintsight import Analyzer
     from hintsight_eval.runlog import Run
+    from hintsight_eval.suite import Selection, Suite
 
-_SUITE = "starter, semeval14, mams, twitter, service, a named data set, a suite's .toml, or a labelled file."
+_SUITE = (
+    "starter, semeval14, mams, twitter, service, languages, aep-domains, discovery, few-shot, a named data set, "
+    "a suite's .toml, or a labelled file."
+)
 
 
 def evaluate(
+    context: Context,
     suite: Annotated[str, Argument(help=_SUITE)] = "starter",
     model: options.Models = None,
     method: options.Methods = None,
     votes: options.VoteCounts = None,
+    part: Annotated[list[str] | None, Option(help="Run only this part of the suite. May repeat.")] = None,
     predictions: Annotated[list[Path] | None, Option(help="Another tool's answers to score. May repeat.")] = None,
     data_dir: options.DataDir = None,
     split: Annotated[str, Option(help="test, dev or train. Choose settings on dev.")] = "test",
     limit: Annotated[int | None, Option(min=1, help="Ask a fixed random sample of each data set.")] = None,
     distract: Annotated[bool, Option("--distract", help="Add a sentence about another target to each row.")] = False,
+    episodes: Annotated[int, Option(min=1, help="For few-shot.")] = 20,
     as_json: options.Json = False,
     report: options.Report = None,
     log_dir: Annotated[Path | None, Option(help="Where run logs go.  [default: runs in HINTSIGHT_HOME]")] = None,
     device: options.Device = "auto",
     seed: options.Seed = 0,
+    examples: options.Examples = None,
+    escalate_to: options.EscalateTo = None,
+    max_cost: options.MaxCost = None,
     no_fallback: options.NoFallback = False,
 ) -> None:
     """Score models and methods (thor, unless named) on labelled data. The same command resumes a stopped run."""
+    from hintsight import InputError
+    from hintsight.models.guards import Budget
     from hintsight.settings import load_settings
     from hintsight.store import AnswerStore
-    from hintsight_eval.predictions import import_predictions
-    from hintsight_eval.runner import run_exam
-    from hintsight_eval.suite import Selection, load_exams
+    from hintsight_eval.suite import Selection, load_suite
 
     _check_report(report, [Path(suite), *(predictions or [])])
-    grid = (model or ([] if predictions else ["local"]), method or ["thor"], votes or [5])
-    for analyzer in cross(*grid):
+    chosen, selection = load_suite(suite), Selection(data_dir, split, limit, distract, part or ())
+    shared = {
+        name: own for name, own in options.for_analyzer(context).items() if name not in ("model", "method", "votes")
+    }
+    default = {"discovery": "auto", "few-shot": "tagger"}.get(chosen.protocol, "thor")
+    grid = (model or ([] if predictions else ["local"]), method or [default], votes or [5])
+    shared["max_cost"] = None if max_cost is None else Budget(max_cost)  # one cap for all the runs
+    make = partial(cross, *grid, **shared, store=AnswerStore())
+    home = load_settings().home
+    if chosen.protocol == "judging":
+        runs = _judge(suite, selection, make, predictions or [], seed, log_dir or home / "runs")
+        return _show(runs, as_json, report)
+    if (
+        predictions
+        or (chosen.protocol == "aep-domains" and (model or method))
+        or (report and chosen.protocol != "aep-domains")
+    ):
+        raise InputError(f"{chosen.protocol} does not take one of these: --predictions, --report, --model, --method.")
+    if chosen.protocol == "aep-domains":
+        from hintsight_eval.folds import run_folds
+
+        return _show(
+            run_folds(chosen, selection, home / "folds", log_dir or home / "runs", device, seed), as_json, report
+        )
+    return _score_spans(chosen, selection, make(), episodes, device, as_json)
+
+
+def _judge(
+    suite: str,
+    selection: "Selection",
+    make: Callable[..., list["Analyzer"]],
+    predictions: list[Path],
+    seed: int,
+    logs: Path,
+) -> list["Run"]:
+    from hintsight_eval.predictions import import_predictions
+    from hintsight_eval.runner import run_exam
+    from hintsight_eval.suite import load_exams
+
+    for analyzer in make(fallback=False):
         if analyzer.remote:
             analyzer.load()  # a missing key should not surface after an hour of other runs
-    exams = load_exams(suite, Selection(data_dir, split, limit, distract))
-    folder = log_dir or load_settings().home / "runs"
-    runs = []
-    for exam in exams:
-        imported = [import_predictions(exam, path, folder) for path in predictions or []]
-        waiting = cross(*grid, device=device, seed=seed, labels=exam.labels, store=AnswerStore())
-        while waiting:  # each is let go in turn, so that one model is in memory at a time
-            runs.append(run_exam(exam, waiting.pop(0), seed, folder))
-        runs += imported
-    _show(runs, as_json, report)
+    exams = load_exams(suite, selection)
+    runs = {exam.name: [import_predictions(exam, path, logs) for path in predictions] for exam in exams}
+    for number in reversed(range(len(make()))):
+        analyzers: dict[tuple[str, ...], Analyzer] = {}  # let go in turn, so that one model is in memory at a time
+        for exam in exams:
+            if exam.labels not in analyzers:
+                analyzers = {exam.labels: make(labels=exam.labels, discover=False)[number]}
+            runs[exam.name].insert(0, run_exam(exam, analyzers[exam.labels], seed, logs))
+    return [run for own in runs.values() for run in own]
+
+
+def _score_spans(
+    suite: "Suite", selection: "Selection", analyzers: list["Analyzer"], episodes: int, device: str, as_json: bool
+) -> None:
+    from hintsight.progress import notify
+    from hintsight_eval.discovery import discovery_grid, run_discovery
+    from hintsight_eval.suite import load_texts
+    from hintsight_ui.cli.terminal import print_grids, print_json
+
+    parts = [(part.name, load_texts(part, selection)) for part in suite.chosen(selection.parts)]
+    if suite.protocol == "discovery":
+        runs = [run_discovery(name, texts, analyzer) for name, texts in parts for analyzer in analyzers]
+        grids = [discovery_grid(runs)]
+    else:
+        from hintsight_eval.episodes import CAVEAT, episode_grids, run_episodes
+
+        asked = [(*part, own.team.encoder(), episodes, device, own.seed) for part in parts for own in analyzers]
+        runs = [run for arguments in asked for run in run_episodes(*arguments)]
+        grids = episode_grids(runs)
+        notify(CAVEAT)
+    print_json({"runs": runs}) if as_json else print_grids(grids)
 
 
 def rescore(
@@ -72,7 +142,15 @@ def cross(models: Sequence[str], methods: Sequence[str], votes: Sequence[int], *
     """Every combination, once: a method that does not vote is the same at any number of votes."""
     from hintsight import Analyzer
 
-    crossed = [Analyzer(model, method, count, **shared) for model in models for method in methods for count in votes]
+    senior = shared.pop("escalate_to", None)
+    crossed = [
+        Analyzer(
+            model, method, count, escalate_to=senior if method == "auto" or "auto" not in methods else None, **shared
+        )
+        for model in models
+        for method in methods
+        for count in votes
+    ]
     return list({(analyzer.model_name, analyzer.method, analyzer.votes): analyzer for analyzer in crossed}.values())
 
 
@@ -87,6 +165,7 @@ def _show(runs: Sequence["Run"], as_json: bool, report: Path | None) -> None:
     from hintsight.progress import notify
     from hintsight_eval.grids import grids
     from hintsight_eval.summary import summarise
+    from hintsight_ui import wording
     from hintsight_ui.cli.terminal import print_grids, print_json
 
     summary = summarise(runs)
@@ -98,6 +177,8 @@ def _show(runs: Sequence["Run"], as_json: bool, report: Path | None) -> None:
         notify(f"Log: {run['log']}")
         if run["failed"]:
             notify(f"{run['name']}: {run['failed']:,} rows failed, and count as wrong. The first: {run['failure']}")
+        for line in wording.fallbacks(run["fallbacks"]):
+            notify(f"{run['name']}: {line}")
     if report:
         from hintsight_eval.report import write_report
 

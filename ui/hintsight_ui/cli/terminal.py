@@ -26,17 +26,14 @@ def print_result(result: Result) -> None:
     for number, finding in enumerate(result.findings):
         console.print(
             "\n" if number else "",
-            _text(f"{finding.target or wording.WHOLE_REVIEW}: ", "bold"),
+            _text(f"{wording.subject(finding, result.text)}: ", "bold"),
             _text(wording.verdict(finding), _COLOURS.get(finding.polarity or "", "yellow")),
             wording.qualifiers(finding),
             sep="",
         )
         lines = list(wording.details(finding).items())
-        for index, hop in enumerate(finding.hops):
-            if len(hop.ballots) > 1:
-                lines += [
-                    ("" if i else f"Hop {index + 1}, {hop.name}", line) for i, line in enumerate(wording.tally(hop))
-                ]
+        for title, own in wording.trace(finding).items():
+            lines += [("" if i else title, line) for i, line in enumerate(own)]
         grid = Table.grid(Column(style="dim", no_wrap=True), Column(overflow="fold"), padding=(0, 2))
         for name, line in lines:
             grid.add_row(f"  {name}", _text(line))

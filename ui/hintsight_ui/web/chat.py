@@ -9,7 +9,7 @@ from typing import Any
 import gradio as gr
 
 from hintsight import Analyzer, HintsightError
-from hintsight.findings import Hop, Usage
+from hintsight.findings import Hop, Result, Usage
 from hintsight.reviews import check_review
 from hintsight_ui import wording
 from hintsight_ui.web.messages import Message, finding_message, hop_message, literal, notice_message, question_message
@@ -17,6 +17,7 @@ from hintsight_ui.web.messages import Message, finding_message, hop_message, lit
 _EXAMPLES = [
     ["The kettle went back in its box on day two.", "kettle"],
     ["We waited an hour for a table, but I would cross town again for that ramen.", "service, ramen"],
+    ["It took three weeks to get here. The sound is lovely, but the battery is flat by noon.", ""],
     ["Third winter with this coat and it still looks new.", "coat, price"],
 ]
 # Gradio stops following once a long message arrives, which would leave the verdict out of sight.
@@ -32,7 +33,7 @@ SHOW_THE_END = """<script>{
 
 
 def build_chat(analyzer: Analyzer) -> Any:
-    model = literal(analyzer.model_name)
+    model = literal(" and ".join(analyzer.remote_models) or analyzer.model_name)
     privacy = f"Reviews are sent to {model}." if analyzer.remote else f"The model {model} runs on this machine."
     with gr.Blocks(title="Hintsight", analytics_enabled=False, fill_height=True) as page:
         gr.Markdown(f"# Hintsight\nHow a review feels about each thing in it, also when that is implied. {privacy}")
@@ -40,7 +41,7 @@ def build_chat(analyzer: Analyzer) -> Any:
         chat = gr.Chatbot(show_label=False, placeholder=placeholder, buttons=[], latex_delimiters=[], height="64vh")
         with gr.Row(equal_height=True):
             review = gr.Textbox(label="Review", max_lines=6, scale=5, autofocus=True)
-            targets = gr.Textbox(label="Targets", placeholder="Optional: battery, price", max_lines=1, scale=2)
+            targets = gr.Textbox(label="Targets", placeholder="Found unless you name them", max_lines=1, scale=2)
             send = gr.Button("Analyse", variant="primary", scale=0)
         gr.Examples(_EXAMPLES, [review, targets], api_visibility="undocumented")
         gr.on(
@@ -70,19 +71,31 @@ def answer(analyzer: Analyzer, review: str, named: str, history: list[Message]) 
 def _replies(analyzer: Analyzer, review: str, targets: list[str]) -> Iterator[list[Message]]:
     """The whole answer so far, each time a hop ends."""
     events: SimpleQueue[tuple[int, Hop] | None] = SimpleQueue()
+    names = list(targets)
+
+    def analyze() -> Result:
+        if not targets:
+            tasks = analyzer.tasks_of([review])
+            names.extend(
+                own.target or (review[slice(*own.sentence)] if own.sentence else wording.WHOLE_REVIEW) for own in tasks
+            )
+        return analyzer.analyze(review, targets, lambda index, hop: events.put((index, hop)))
+
     hops: dict[str, dict[str, Hop]] = {}
 
     def steps(pending: bool) -> list[Message]:
         return [
-            hop_message(i, name, votes, pending and i == len(hops), len(targets) > 1)
+            hop_message(i, name, votes, pending and i == len(hops), len(targets) != 1)
             for i, (name, votes) in enumerate(hops.items(), 1)
         ]
 
     with ThreadPoolExecutor(1) as pool:
-        work = pool.submit(analyzer.analyze, review, targets, lambda index, hop: events.put((index, hop)))
+        work = pool.submit(analyze)
         work.add_done_callback(lambda _: events.put(None))
         for index, hop in iter(events.get, None):
-            hops.setdefault(hop.name, {})[targets[index] if targets else wording.WHOLE_REVIEW] = hop
+            if hop.chosen is not None and analyzer.method != "aep":  # a failure is told once, with the finding
+                again = names[:index].count(names[index])
+                hops.setdefault(hop.name, {})[names[index] + f" ({again + 1})" * bool(again)] = hop
             if events.empty():
                 yield steps(pending=True)
     try:
@@ -92,4 +105,4 @@ def _replies(analyzer: Analyzer, review: str, targets: list[str]) -> Iterator[li
         return
     usage = sum((finding.usage for finding in findings), Usage())
     spent = [notice_message(wording.spending(usage))] if analyzer.remote else []
-    yield [*steps(pending=False), *map(finding_message, findings), *spent]
+    yield [*steps(pending=False), *(finding_message(own, review) for own in findings), *spent]

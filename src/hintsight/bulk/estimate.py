@@ -1,0 +1,60 @@
+"""What a run will cost and how long it will take."""
+
+from datetime import timedelta
+from itertools import islice
+from typing import NamedTuple
+
+from hintsight.analyzer import Analyzer
+from hintsight.bulk.ledger import Fields
+from hintsight.methods.question import pose
+from hintsight.models.names import parse_model_name
+from hintsight.settings import load_settings
+from hintsight.spool import Spool
+
+_SAMPLE = 60
+_CHARACTERS_A_TOKEN = 4
+_TOKENS_A_REPLY = 20
+_SECONDS_A_REQUEST = 1
+_ESCALATED_SHARE = 0.15
+_TEMPLATES = {"direct": ["direct"], "thor": ["aspect", "opinion", "polarity"], "cot": ["reasoning", "conclusion"]}
+
+
+class Quote(NamedTuple):
+    """`cost` is in US dollars, and null where a price is unknown."""
+
+    requests: int
+    seconds: float
+    cost: float | None
+
+    def __str__(self) -> str:
+        cost = (
+            "at an unknown price" if self.cost is None else f"for about US${self.cost:.{2 if self.cost >= 1 else 4}f}"
+        )
+        return f"Expect about {self.requests:,} requests {cost}, in {duration(self.seconds)} at a second each."
+
+
+def quote(analyzer: Analyzer, reviews: Spool[Fields]) -> Quote:
+    """From the prompts of a sample. Nothing is sent."""
+    sample = list(islice(reviews, 0, None, len(reviews) // _SAMPLE + 1))
+    tasks, settings, team = analyzer.tasks_of(sample), load_settings(), analyzer.team
+    stages = [(team.main, "direct", 1.0), (team.senior, "thor", _ESCALATED_SHARE)]
+    requests, cost = 0.0, 0.0
+    priced = True
+    for lazy, method, share in stages if analyzer.method == "auto" else [(team.main, analyzer.method, 1.0)]:
+        if lazy and lazy.remote:
+            model = lazy()
+            questions = [own for task in tasks for own in pose(model, *task[:3], sentence=task.sentence)]
+            prompts = [
+                own.prompt(model, name, aspect="", opinion="") for own in questions for name in _TEMPLATES[method]
+            ]
+            times = share * (analyzer.votes if method == "thor" else 1) * len(reviews) / len(sample)
+            read = sum(len(prompt) + len(model.prompts.templates["system"]) for prompt in prompts) / _CHARACTERS_A_TOKEN
+            price = settings.prices.get(parse_model_name(lazy.name).source or settings.openai_model)
+            priced &= price is not None
+            requests += len(prompts) * times
+            cost += times * (read * price[0] + len(prompts) * _TOKENS_A_REPLY * price[1]) / 1e6 if price else 0
+    return Quote(round(requests), requests * _SECONDS_A_REQUEST / settings.api_concurrency, cost if priced else None)
+
+
+def duration(seconds: float) -> str:
+    return str(timedelta(seconds=round(seconds)))

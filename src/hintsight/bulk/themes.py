@@ -1,0 +1,117 @@
+"""Grouping targets and aspects into themes by their meaning, and the file in which a user renames them."""
+
+import re
+import tomllib
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import tomlkit
+from pydantic import BaseModel, ValidationError
+
+from hintsight.bulk.ledger import Fields
+from hintsight.errors import InputError
+from hintsight.files import replacing
+from hintsight.models.embedder import Embedder, load_sentence_embedder
+from hintsight.tables.reading import naming, read_text
+
+OVERALL = "overall"
+OTHER = "other"
+FORMAT = 1
+# Aspects that say no more than that the writer liked the thing or did not.
+_VAGUE = re.compile(r"overall.*|general.*|satisfaction|recommendation|appeal|experience|none|")
+# The least mean cosine similarity between the terms of one theme.
+_ALIKE = 0.55
+# Clustering takes the square of this. Rarer terms join the nearest theme.
+_TERMS_CLUSTERED = 1500
+_TERMS_AT_ONCE = 1024
+
+
+class _ThemeFile(BaseModel):
+    format: int = FORMAT
+    themes: dict[str, list[str]]
+
+
+def term_of(finding: Fields) -> str:
+    term = _spelling(finding["target"] or finding["aspect"] or "")
+    return OVERALL if not finding["target"] and _VAGUE.fullmatch(term) else term
+
+
+@dataclass
+class ThemeBook:
+    _themes: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        with naming(path):
+            try:
+                saved = _ThemeFile(**tomllib.loads(read_text(path)))
+            except (tomllib.TOMLDecodeError, ValidationError) as error:
+                cause = "its shape is wrong" if isinstance(error, ValidationError) else error
+                raise InputError(
+                    f'This is no theme file ({cause}). Under [themes], write: "name" = ["term", "term"]'
+                ) from None
+            if saved.format > FORMAT:
+                raise InputError("This was written by a newer Hintsight. Upgrade Hintsight to use it.")
+            themes: dict[str, str] = {}
+            for name, term in ((name, _spelling(term)) for name, terms in saved.themes.items() for term in terms):
+                if themes.setdefault(term, name) != name:
+                    raise InputError(f"{term!r} is under both {themes[term]!r} and {name!r}. Keep it under one.")
+        return cls({_spelling(name): name for name in saved.themes} | themes)
+
+    def write(self, path: Path) -> None:
+        grouped = defaultdict(list)
+        for term, theme in self._themes.items():
+            grouped[theme].append(term)
+        with replacing(path) as scratch:
+            scratch.write_text(tomlkit.dumps(_ThemeFile(themes=grouped).model_dump()), encoding="utf-8")
+
+    def theme_of(self, term: str) -> str:
+        return self._themes[term]
+
+    def learn(self, counts: Counter[str], topics: Sequence[str] = ()) -> None:
+        """Known terms stay where they are. A new one joins a known theme if it is near, or else forms new themes."""
+        for term in (OVERALL, *map(_spelling, topics)):
+            self._themes.setdefault(term, term)
+        new = [term for term, _ in counts.most_common() if term not in self._themes]
+        if not new:
+            return
+        embedder = load_sentence_embedder()
+        common, rare = self._join(embedder, new[:_TERMS_CLUSTERED]), new[_TERMS_CLUSTERED:]
+        names: dict[int, str] = {}
+        for term, cluster in zip(common, _clusters(embedder, common), strict=True):
+            self._themes[term] = names.setdefault(cluster, term)  # named by its commonest term
+        self._themes |= dict.fromkeys(self._join(embedder, rare), OTHER)
+
+    def _join(self, embedder: Embedder, terms: Sequence[str]) -> list[str]:
+        """Returns the terms that no known theme is near."""
+        members = defaultdict(list)
+        for term, theme in self._themes.items():
+            if theme != OTHER and term != OVERALL:
+                members[theme].append(term)
+        if not (members and terms):
+            return list(terms)
+        names, left = list(members), []
+        centres = np.array([embedder.embed(own[:_TERMS_AT_ONCE]).mean(axis=0) for own in members.values()])
+        for batch in (terms[first : first + _TERMS_AT_ONCE] for first in range(0, len(terms), _TERMS_AT_ONCE)):
+            for term, likeness in zip(batch, embedder.embed(batch) @ centres.T, strict=True):
+                if likeness.max() >= _ALIKE:
+                    self._themes[term] = names[likeness.argmax()]
+                else:
+                    left.append(term)
+        return left
+
+
+def _clusters(embedder: Embedder, terms: Sequence[str]) -> list[int]:
+    from scipy.cluster.hierarchy import fclusterdata
+
+    if len(terms) < 2:
+        return [0] * len(terms)
+    return list(fclusterdata(embedder.embed(terms), 1 - _ALIKE, "distance", metric="cosine", method="average"))
+
+
+def _spelling(term: str) -> str:
+    return " ".join(term.casefold().split())

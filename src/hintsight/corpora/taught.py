@@ -1,0 +1,31 @@
+"""Labelled rows as taught examples."""
+
+from collections.abc import Iterable
+
+from hintsight.corpora.own import labelled_row
+from hintsight.corpora.rows import Row
+from hintsight.store.examples import Example, ExampleStore, review_key
+from hintsight.text.spans import find_mentions
+
+
+def teach(name: str, rows: Iterable[Row], store: ExampleStore | None = None) -> int:
+    """Returns the set's size."""
+    store = store or ExampleStore()
+    examples = [
+        Example(0, places_of(row.text, row.target, row.start)[0], row.text, row.target, row.start, row.label)
+        for row in rows
+    ]
+    store.add(name, examples)
+    return store.revision(name)[0]
+
+
+def correct(name: str, text: str, target: str | None, label: str, start: int | None = None) -> int:
+    """Teaches the set one example. Without a target, it is about the whole review."""
+    return teach(name, [labelled_row(text, [{"target": target, "start": start}] if target else [], label)])
+
+
+def places_of(text: str, target: str | None, start: int | None) -> list[str]:
+    """Names one thing in one review: first this mention of it, where there are several, and then all of them."""
+    whole = f"{review_key(text)} {' '.join((target or '').casefold().split())}"
+    starts = [span.start for span in find_mentions(text, target)] if target and start is not None else []
+    return [f"{whole} #{starts.index(start)}", whole] if len(starts) > 1 and start in starts else [whole]

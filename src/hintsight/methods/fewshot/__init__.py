@@ -1,0 +1,1 @@
+"""Learning from a few examples by their embeddings, with no gradient step (Wawer 2024)."""

@@ -1,0 +1,65 @@
+"""Choosing a device, and the runtime that is fastest on it."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from hintsight.errors import InputError, ModelError
+from hintsight.models.conversion import converted
+from hintsight.models.runtime import EncoderRuntime, Runtime, fitting_in_memory
+from hintsight.models.weights import Weights, model_type
+
+DEVICES = ("auto", "cpu", "cuda")
+# CTranslate2 converts these. Other encoders run in torch on the CPU too.
+_CONVERTIBLE = ("t5", "mt5", "bert", "distilbert", "roberta", "xlm-roberta", "camembert")
+
+Loaded = TypeVar("Loaded")
+
+
+def choose_device(device: str) -> str:
+    if device not in DEVICES:
+        raise InputError(f"Unknown device {device!r}. Use one of: {', '.join(DEVICES)}.")
+    if device != "cpu" and _has_gpu():
+        return "cuda"
+    if device == "cuda":
+        raise ModelError("No CUDA GPU is usable here. Install a CUDA build of torch, or use --device cpu.")
+    return "cpu"
+
+
+def t5_runtime(weights: Weights, device: str) -> Runtime:
+    if device == "cuda":
+        from hintsight.models.torch_runtime import TorchRuntime, load_t5, placed
+
+        return TorchRuntime(placed(load_t5(weights.base, weights.adapter), device))
+    from hintsight.models.ct2_runtime import CTranslate2Runtime
+
+    return _opened(CTranslate2Runtime, converted(weights))
+
+
+def encoder_runtime(weights: Weights, device: str) -> EncoderRuntime:
+    if device == "cuda" or model_type(weights.base) not in _CONVERTIBLE:
+        from hintsight.models.torch_runtime import TorchEncoder, load_encoder, placed
+
+        return TorchEncoder(placed(load_encoder(weights.base, weights.adapter), device))
+    from hintsight.models.ct2_runtime import CTranslate2Encoder
+
+    return _opened(CTranslate2Encoder, converted(weights, encoder_only=True))
+
+
+def _has_gpu() -> bool:
+    import ctranslate2
+
+    # Asked first, since importing torch takes seconds that a machine without a GPU need not spend.
+    if not ctranslate2.get_cuda_device_count():
+        return False
+    import torch
+
+    return bool(torch.cuda.is_available())
+
+
+def _opened(runtime: Callable[[Path], Loaded], folder: Path) -> Loaded:
+    try:
+        with fitting_in_memory():
+            return runtime(folder)
+    except (RuntimeError, ValueError, OSError) as error:
+        raise ModelError(f"The converted model is damaged ({error}). Delete {folder}, and it is made again.") from None

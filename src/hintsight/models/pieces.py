@@ -1,0 +1,51 @@
+"""Cutting a text of any length into pieces that an encoder takes, and finding its words among their tokens."""
+
+from typing import NamedTuple
+
+from tokenizers import Tokenizer
+
+from hintsight.text.spans import Span, is_inside_word, split_sentences
+from hintsight.text.windows import windows_across
+
+_CHARACTERS = 450
+_MOST_TOKENS = 500
+
+
+class Piece(NamedTuple):
+    """`words` index the whole text. `firsts` holds the place of each word's first token in `ids`."""
+
+    ids: list[int]
+    words: list[Span]
+    firsts: list[int]
+
+
+def prepared(tokenizer: Tokenizer) -> Tokenizer:
+    tokenizer.enable_truncation(_MOST_TOKENS)  # what is cut off comes back as further pieces
+    tokenizer.encode_special_tokens = True
+    return tokenizer
+
+
+def cut(tokenizer: Tokenizer, text: str) -> list[Piece]:
+    pieces = []
+    for window in windows_across(split_sentences(text), _CHARACTERS):
+        shift, part = window[0].start, text[window[0].start : window[-1].end]
+        encoding = tokenizer.encode(part.lower() if part.isupper() and len(part.lower()) == len(part) else part)
+        for own in (encoding, *encoding.overflowing):
+            words, firsts = _words(text, [Span(start + shift, end + shift) for start, end in own.offsets])
+            pieces += [Piece(own.ids, words, firsts)] if words else []
+    return pieces
+
+
+def _words(text: str, tokens: list[Span]) -> tuple[list[Span], list[int]]:
+    words: list[Span] = []
+    firsts = []
+    for place, (start, end) in enumerate(tokens):
+        start = end - len(text[start:end].lstrip())
+        if start == end:
+            continue
+        if words and (start < words[-1].end or (start == words[-1].end and is_inside_word(text, start))):
+            words[-1] = Span(words[-1].start, max(end, words[-1].end))
+        else:
+            words.append(Span(start, end))
+            firsts.append(place)
+    return words, firsts

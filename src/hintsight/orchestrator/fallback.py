@@ -1,0 +1,70 @@
+"""AEP as the fallback when a model fails, and as the second opinion when its votes split."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from hintsight.errors import ModelError, OutOfMemoryError
+from hintsight.findings import Finding
+from hintsight.models.protocol import Model
+from hintsight.orchestrator.asking import Asker
+from hintsight.orchestrator.tasks import Task, revised, unanswered
+from hintsight.orchestrator.team import Lazy
+
+# AEP's share when its probabilities are pooled with a split chain's. Chosen on dev rows: see docs/results.md.
+_AEP_WEIGHT = 0.5
+
+
+@dataclass(frozen=True)
+class Standby:
+    """The `models` are local, so a fallback never sends a review anywhere."""
+
+    models: Sequence[Lazy[Model]]
+    labels: tuple[str, ...]
+
+    def __call__(self, tasks: Sequence[Task]) -> list[Finding]:
+        quiet = [task._replace(on_hop=None) for task in tasks]  # whether its hops count is not known yet
+        for model in self.models:
+            try:
+                return Asker(model(patient=False), "aep", 1, self.labels)(quiet)
+            except ModelError as error:
+                failed = [unanswered(task, "failed", "aep", model.name, str(error)) for task in tasks]
+                if not isinstance(error, OutOfMemoryError):
+                    break
+        return failed
+
+    def rescue(self, tasks: Sequence[Task], findings: list[Finding]) -> list[Finding]:
+        failed = [i for i, finding in enumerate(findings) if finding.status == "failed" and self.models]
+        return revised(tasks, findings, failed, self, _rescued)
+
+    def consult(self, tasks: Sequence[Task], findings: list[Finding]) -> list[Finding]:
+        split = [i for i, finding in enumerate(findings) if _is_split(finding) and self.models]
+        return revised(tasks, findings, split, self, _weighed)
+
+
+def _rescued(failed: Finding, aep: Finding) -> Finding:
+    if aep.label:
+        return aep.changed(fallback=f"{failed.model} failed: {failed.reason}", provisional=True)
+    return failed.changed(reason=f"{failed.reason} The fallback could not answer either: {aep.reason}")
+
+
+def _is_split(finding: Finding) -> bool:
+    return finding.method == "thor" and finding.label is not None and len(finding.hops[-1].candidates) > 1
+
+
+def _weighed(chain: Finding, aep: Finding) -> Finding:
+    if not (chain.probabilities and aep.probabilities):
+        return chain.changed(provisional=chain.provisional or aep.provisional)
+    own, other = chain.probabilities, aep.probabilities
+    pooled = {label: round((1 - _AEP_WEIGHT) * own[label] + _AEP_WEIGHT * other[label], 4) for label in own}
+    if aep.label == chain.label or max(pooled, key=pooled.__getitem__) != aep.label:
+        return chain.changed(second_opinion=aep)
+    tally = " to ".join(str(candidate.votes) for candidate in chain.hops[-1].candidates)
+    return aep.changed(
+        fallback=f"The votes of {chain.model} split {tally}, and AEP was surer.",
+        second_opinion=chain,
+        aspect=chain.aspect if aep.polarity else None,
+        probabilities=pooled,
+        confidence=pooled[aep.label or ""],
+        unsure=True,
+        provisional=chain.provisional,
+    )

@@ -1,0 +1,55 @@
+"""The SQLite file and its tables."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+
+from hintsight.errors import HintsightError
+from hintsight.settings import load_settings
+
+# Format 1 had only `answers`, so creating what is missing is the whole migration.
+FORMAT = 2
+_TABLES = """
+CREATE TABLE IF NOT EXISTS answers (request TEXT PRIMARY KEY, answer TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS results (request TEXT PRIMARY KEY, answer TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS examples (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL, place TEXT NOT NULL,
+    text TEXT NOT NULL, target TEXT, start INTEGER, label TEXT NOT NULL, UNIQUE (name, place));
+CREATE TABLE IF NOT EXISTS vectors (
+    example INTEGER NOT NULL REFERENCES examples ON DELETE CASCADE, encoder TEXT NOT NULL, numbers BLOB NOT NULL,
+    PRIMARY KEY (example, encoder));
+"""
+
+
+class Database:
+    """Safe to share between threads and processes."""
+
+    def __init__(self, path: Path | None = None) -> None:
+        self.path = path or load_settings().home / "store.sqlite"
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with self._lock, self._db as db:
+                yield db
+        except sqlite3.Error as error:
+            fix = "Check the disk; if the file is damaged, move it away."
+            raise HintsightError(f"Cannot use the store {self.path} ({error}). {fix}") from None
+
+    @cached_property
+    def _db(self) -> sqlite3.Connection:
+        """Opened on first use, so that a run with a local model needs no writable home."""
+        self.path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        db = sqlite3.connect(self.path, timeout=60, check_same_thread=False)
+        found = db.execute("PRAGMA user_version").fetchone()[0]
+        if found > FORMAT:
+            raise HintsightError(f"{self.path} was written by a newer Hintsight. Upgrade Hintsight to use it.")
+        for setting in ("journal_mode = WAL", "synchronous = NORMAL", "foreign_keys = ON", "secure_delete = ON"):
+            db.execute(f"PRAGMA {setting}")
+        if found < FORMAT:
+            db.executescript(f"{_TABLES} PRAGMA user_version = {FORMAT};")
+        return db
