@@ -1,5 +1,6 @@
 """A scripted model and a scripted Chat Completions server, for faults and for votes that must fall a given way."""
 
+import hashlib
 import json
 import re
 import threading
@@ -125,3 +126,38 @@ class ScriptedAep(ScriptedModel):
 
     def embed(self, prompts):
         return np.array([[len(prompt), 0.0] for prompt in prompts])
+
+
+COMMIT = "a" * 40
+
+
+class StandInHub(LoopbackServer):
+    """Serves these files as the model maker/t5."""
+
+    def __init__(self, files):
+        super().__init__(_HubHandler)
+        self.files, self.paths = files, []
+
+
+class _HubHandler(BaseHTTPRequestHandler):
+    def do_HEAD(self):
+        path, name = self.path.partition("?")[0], self.path.rpartition("/")[2]
+        files = self.server.files
+        self.server.paths.append(path)
+        if "/tree/" in path:
+            content = json.dumps([{"type": "file", "path": k, "size": len(v), "oid": k} for k, v in files.items()])
+        else:
+            content = files.get(name) or json.dumps({"id": "maker/t5", "sha": COMMIT})
+        content = content.encode() if isinstance(content, str) else content
+        self.send_response(200 if "maker/t5" in path else 404)
+        self.send_header("content-length", len(content))
+        self.send_header("x-repo-commit", COMMIT)
+        self.send_header("etag", hashlib.sha256(content).hexdigest())
+        self.end_headers()
+        return content
+
+    def do_GET(self):
+        self.wfile.write(self.do_HEAD())
+
+    def log_message(self, *_):
+        pass

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from fakes import completion, sensible
+from fakes import completion, failure, sensible
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
@@ -102,3 +102,12 @@ def test_other_sites_and_file_routes_are_refused(app, path, headers, status):
     with pytest.raises(urllib.error.HTTPError) as refusal:
         urllib.request.urlopen(urllib.request.Request(app + path, headers=headers))
     assert refusal.value.code == status
+
+
+def test_a_fallback_says_so_and_targets_are_found_unasked(page, server):
+    server.script = lambda _: failure(401)
+    with serving("--model", server.model) as url:
+        page.goto(url)
+        chat = send(page, "The soup was superb.")
+        for text in ("soup: positive", "Answered by: local aep", "rejected the key", "Features:", "Prompts:"):
+            expect(chat).to_contain_text(text)

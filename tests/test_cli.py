@@ -51,11 +51,18 @@ def test_a_failed_answer_exits_with_one(cli, server):
         (["ask", "Fine.", "--method", "magic"], "Unknown method"),
         (["ask", "Fine.", "--votes", "33"], "32 votes"),
         (["ask", "Fine.", "--device", "tpu"], "Unknown device"),
+        (["ask", "Fine.", "--model", "openai", "--method", "aep"], "its own models"),
+        (["ask", "Fine.", "--method", "nnshot"], "--examples"),
+        (["ask", "Fine.", "--examples", "mine"], "no example set 'mine'"),
+        (["ask", "Fine.", "--escalate-to", "openai"], "--method auto"),
+        (["ask", "Fine.", "--model", "compatible:m@http://127.0.0.1:1/v1", "--max-cost", "1"], "HINTSIGHT_PRICES"),
+        (["teach", "--name", "mine", "--text", "Fine.", "--label", "happy"], "'happy' is unknown"),
+        (["eval", "aep-domains", "--part", "cars"], "no part 'cars'"),
         (["analyze", "missing.csv", "-o", "out.jsonl"], "Cannot read missing.csv"),
         (["eval", "nothing"], "semeval14"),
         (["--host", "0.0.0.0"], "this machine only"),
     ],
-    ids=range(11),
+    ids=range(18),
 )
 def test_a_mistake_gets_one_clear_line(cli, arguments, message):
     outcome = cli(*arguments)
@@ -71,7 +78,7 @@ def reviews(tmp_path):
 
 
 def test_every_row_comes_out_in_order(cli, server, reviews, tmp_path):
-    outcome = cli("analyze", reviews, "-o", tmp_path / "out.jsonl", "--model", server.model)
+    outcome = cli("analyze", reviews, "-o", tmp_path / "out.jsonl", "--model", server.model, "--whole-review")
     rows = lines(tmp_path / "out.jsonl")
     assert [row["columns"]["status"] for row in rows] == ["-1", "2", "3", "4"]
     assert [[finding["polarity"] for finding in row["findings"]] for row in rows] == [
@@ -81,7 +88,7 @@ def test_every_row_comes_out_in_order(cli, server, reviews, tmp_path):
         ["positive"],
     ]
     assert "empty" in rows[1]["skipped"] and "100,000" in rows[2]["skipped"]
-    assert "text from 'text', target from 'target'" in outcome.err and "4/4" in outcome.err
+    assert "text from 'text', target from 'target'" in outcome.err and "2/2" in outcome.err
 
 
 def test_csv_output_keeps_the_users_columns_and_runs_no_formula(cli, server, reviews, tmp_path):
@@ -100,7 +107,8 @@ def test_the_input_is_never_overwritten(cli, server, reviews):
 
 
 def test_failed_rows_are_written_reported_and_alone_asked_again(cli, server, reviews, tmp_path):
-    command = "analyze", reviews, "-o", tmp_path / "out.jsonl", "--model", server.model
+    command = "analyze", reviews, "-o", tmp_path / "out.jsonl", "--model", server.model, "--no-fallback"
+    command += ("--whole-review",)
     server.queued = [completion("neg", "length")]
     assert cli(*command).code == 1
     assert len(lines(tmp_path / "out.jsonl")) == 4
@@ -111,5 +119,7 @@ def test_a_real_export_goes_in_and_comes_out_whole(cli, shared, tmp_path):
     outcome = cli("analyze", shared / "data/raw_reviews/amazon_alexa.tsv", "-o", tmp_path / "out.jsonl")
     rows = lines(tmp_path / "out.jsonl")
     assert (outcome.code, len(rows), sum(bool(row["skipped"]) for row in rows)) == (0, 400, 7)
-    statuses = Counter(finding["status"] for row in rows for finding in row["findings"])
-    assert statuses == {"judged": 392, "unreadable": 1}  # one review is in Spanish
+    findings = [finding for row in rows for finding in row["findings"]]
+    assert Counter(finding["status"] for finding in findings).keys() == {"judged"}
+    assert all(finding["evidence"]["text"] for finding in findings)
+    assert {"sound quality", "speaker", "price"} <= {finding["target"] for finding in findings}

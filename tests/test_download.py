@@ -1,17 +1,13 @@
 """The first download of a model, from a stand-in hub on loopback."""
 
-import hashlib
-import json
 import os
 import subprocess
 import sys
-from http.server import BaseHTTPRequestHandler
 
 import pytest
 
-from fakes import LoopbackServer
+from fakes import StandInHub
 
-COMMIT = "a" * 40
 FILES = {
     "config.json": b'{"model_type": "t5"}',
     "tokenizer.json": b"{}",
@@ -20,33 +16,9 @@ FILES = {
 }
 
 
-class Hub(BaseHTTPRequestHandler):
-    def do_HEAD(self):
-        path, name = self.path.partition("?")[0], self.path.rpartition("/")[2]
-        self.server.paths.append(path)
-        if "/tree/" in path:
-            content = json.dumps([{"type": "file", "path": k, "size": len(v), "oid": k} for k, v in FILES.items()])
-        else:
-            content = FILES.get(name) or json.dumps({"id": "maker/t5", "sha": COMMIT})
-        content = content.encode() if isinstance(content, str) else content
-        self.send_response(200 if "maker/t5" in path else 404)
-        self.send_header("content-length", len(content))
-        self.send_header("x-repo-commit", COMMIT)
-        self.send_header("etag", hashlib.sha256(content).hexdigest())
-        self.end_headers()
-        return content
-
-    def do_GET(self):
-        self.wfile.write(self.do_HEAD())
-
-    def log_message(self, *_):
-        pass
-
-
 @pytest.fixture
 def hub():
-    with LoopbackServer(Hub) as server:
-        server.paths = []
+    with StandInHub(FILES) as server:
         yield server
 
 

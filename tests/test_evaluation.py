@@ -31,14 +31,24 @@ def test_methods_and_votes_are_crossed_scored_and_compared(cli, server, labelled
     scored = {name: (slices[name]["n"], slices[name]["accuracy"]) for name in ("all", "explicit", "implicit")}
     assert scored == {"all": (4, 0.75), "explicit": (2, 1), "implicit": (2, 0.5)}
     assert [pair["slices"]["all"]["difference"] for pair in summary["comparisons"]] == [0, 0, 0]
+    points = summary["escalation"][0]["points"]
+    assert (points[0]["share"], points[-1]["share"], points[-1]["macro_f1"]) == (0, 1, slices["all"]["macro_f1"])
 
 
 def test_a_failed_answer_counts_as_wrong_and_is_reported(cli, server, labelled):
     server.queued = [completion("Who knows?")]
-    outcome = cli("eval", labelled, "--model", server.model, "--method", "direct", "--json")
+    outcome = cli("eval", labelled, "--model", server.model, "--method", "direct", "--json", "--no-fallback")
     (run,) = outcome.json["runs"]
     assert (run["failed"], run["slices"]["all"]["n"], run["slices"]["all"]["accuracy"]) == (1, 4, 0.5)
     assert "1 rows failed" in outcome.err
+
+
+def test_rows_that_a_fallback_answered_are_counted_and_explained(cli, server, labelled):
+    server.queued = [completion(None, refusal="No.")]
+    outcome = cli("eval", labelled, "--model", server.model, "--method", "direct", "--json")
+    (run,) = outcome.json["runs"]
+    assert (run["failed"], list(run["fallbacks"].values())) == (0, [1])
+    assert "1 answered by a fallback" in outcome.err and "refused" in outcome.err
 
 
 def test_a_two_class_set_offers_and_averages_two_labels(cli, server, labelled):

@@ -7,6 +7,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import torch
 
@@ -15,8 +16,12 @@ from hintsight import Analyzer, ModelError
 from hintsight.methods.question import pose
 from hintsight.models.conversion import convert, converted
 from hintsight.models.ct2_runtime import CTranslate2Runtime
+from hintsight.models.devices import encoder_runtime
+from hintsight.models.embedder import unit
 from hintsight.models.load import find_weights, load_model
-from hintsight.models.torch_runtime import TorchRuntime, load_t5
+from hintsight.models.names import SHIPPED
+from hintsight.models.torch_runtime import TorchEncoder, TorchRuntime, load_encoder, load_t5
+from hintsight.models.weights import trained_weights
 
 REVIEWS = ["The lid is superb.", "The lid split in a week, and nobody answered my e-mails.", "I put the lid on."]
 
@@ -62,6 +67,16 @@ def test_the_gpu_agrees_with_the_cpu():
     )
 
 
+@pytest.mark.parametrize("part", ["encoder", "aep/classifier"])
+def test_the_encoder_runtimes_agree(part):
+    weights = trained_weights(SHIPPED / part)
+    weights = weights if part == "encoder" else replace(weights, adapter=None)
+    sources = [weights.tokenizer().encode(review).ids for review in REVIEWS]
+    exact = TorchEncoder(load_encoder(weights.base, weights.adapter)).encode(sources)
+    for ours, reference in zip(encoder_runtime(weights, "cpu").encode(sources), exact, strict=True):
+        assert np.median((unit(ours) * unit(reference)).sum(axis=1)) > 0.98
+
+
 def test_samples_differ_from_each_other_and_repeat_for_a_seed(int8):
     assert any(len(set(answers)) > 1 for answers in samples(int8))
     assert samples(int8) == samples(int8) != samples(replace(int8, seed=1))
@@ -101,7 +116,8 @@ def test_conversion_survives_a_race_and_an_earlier_kill(int8, tmp_path, monkeypa
 def test_a_downloaded_model_needs_no_network_and_no_torch(int8, server):
     connections = []
     server.verify_request = lambda *request: connections.append(request)
-    script = f"import sys, hintsight; hintsight.Analyzer({SMALL_T5!r}, device='cpu').analyze('Good lid.'); print(*sys.modules)"
+    script = f"import sys, hintsight; hintsight.Analyzer({SMALL_T5!r}, device='cpu').analyze('A lid.')"
+    script += "; print(*sys.modules)"
     environment = os.environ | {"HF_ENDPOINT": server.url}
     modules = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, check=True).stdout
     assert connections == []

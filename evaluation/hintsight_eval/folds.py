@@ -31,9 +31,10 @@ def run_folds(suite: Suite, selection: Selection, home: Path, logs: Path, device
     """A fold's models stay under `home`, so that the same call resumes, or only tests again."""
     if selection.split != "test" or len(suite.parts) < 2 or not all(part.data for part in suite.parts):
         raise InputError("aep-domains takes two or more named data sets, each as a whole. Leave out --split.")
+    parts = suite.chosen(selection.parts)
     domains = {part.name: domain_rows(part.data or "", selection.data_dir) for part in suite.parts}
     tests, runs = sentences_in_test_sets(selection.data_dir), []
-    for part in suite.chosen(selection.parts):
+    for part in parts:
         training = AepRun(sources_without(part.name, domains, tests), PRESETS[suite.preset], home, device, seed)
         training = replace(training, folder=home / f"{fingerprint(part.name)}-{training.identity[:12]}")
         exam = make_exam(part, domains[part.name], part.labels or catalog()[part.data or ""].labels, selection)

@@ -28,6 +28,8 @@ class PromptSet:
     stance_words: Mapping[str, str]
     max_tokens: Mapping[str, int]
     patterns: Sequence[str] = ()
+    # Whose aspect is asked for in a sentence with no target. For the whole thing's, a model says "overall quality".
+    unnamed_target: str = "it"
 
     @property
     def revision(self) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 from hintsight import limits
 from hintsight.errors import InputError, ModelError, OutOfMemoryError
-from hintsight.findings import POLARITIES, Hop, Result
+from hintsight.findings import POLARITIES, Finding, Hop, Result
 from hintsight.models.encoder import TokenEncoder
 from hintsight.models.guards import Budget
 from hintsight.models.protocol import Model
@@ -83,7 +83,7 @@ class Analyzer:
     ) -> Result:
         """One finding for each target. Without any, the review's own targets are found.
 
-        `on_hop` gets the finding's index and each hop as it ends.
+        `on_hop` gets the target's index, as in `tasks_of`, and each hop as it ends.
         """
         return self._analyze([check_review(text, targets)], on_hop)[0]
 
@@ -111,7 +111,9 @@ class Analyzer:
         if on_hop:
             tasks = [task._replace(on_hop=partial(on_hop, i)) for i, task in enumerate(tasks)]
         findings = iter(orchestrator.judge(tasks))
-        return [Result(text=group[0].review, findings=list(islice(findings, len(group)))) for group in groups]
+        return [
+            Result(text=group[0].review, findings=_with_a_view(group, islice(findings, len(group)))) for group in groups
+        ]
 
     def _prepare(self) -> None:
         """A missing key or model is an error, and shows at once. Lack of memory is left to the fallback."""
@@ -126,6 +128,12 @@ class Analyzer:
             except ModelError as error:
                 notify(f"The fallback is not ready, so rows that the model fails on may stay unanswered. {error}")
         self._ready = True
+
+
+def _with_a_view(tasks: Sequence[Task], findings: Iterable[Finding]) -> list[Finding]:
+    """A sentence with no target was taken up only for its view, so it goes if it has none and is not all there is."""
+    pairs = list(zip(tasks, findings, strict=True))
+    return [own for task, own in pairs if not (task.sentence and own.polarity == "neutral")] or [pairs[0][1]]
 
 
 def _batches(reviews: Sequence[Review]) -> Iterator[Sequence[Review]]:

@@ -39,7 +39,7 @@ def details(finding: Finding) -> dict[str, str]:
 
 def trace(finding: Finding) -> dict[str, list[str]]:
     """The lines to show for each hop that has any."""
-    if finding.method != "aep" or not finding.hops:
+    if finding.method != "aep" or len(finding.hops) < 2:
         return {f"Hop {i}, {hop.name}": tally(hop) for i, hop in enumerate(finding.hops, 1) if len(hop.ballots) > 1}
     features, votes = finding.hops
     review = features.prompt.rpartition(" Write a prompt")[0]

@@ -15,7 +15,7 @@ from pydantic import BaseModel, ValidationError
 from hintsight.bulk.ledger import Fields
 from hintsight.errors import InputError
 from hintsight.files import replacing
-from hintsight.models.embedder import Embedder, load_sentence_embedder
+from hintsight.models.embedder import load_sentence_embedder
 from hintsight.tables.reading import naming, read_text
 
 OVERALL = "overall"
@@ -23,10 +23,9 @@ OTHER = "other"
 FORMAT = 1
 # Aspects that say no more than that the writer liked the thing or did not.
 _VAGUE = re.compile(r"overall.*|general.*|satisfaction|recommendation|appeal|experience|none|")
-# The least mean cosine similarity between the terms of one theme.
+# The least cosine similarity between a term and the one that it joins.
 _ALIKE = 0.55
-# Clustering takes the square of this. Rarer terms join the nearest theme.
-_TERMS_CLUSTERED = 1500
+_MOST_NEW_THEMES = 500
 _TERMS_AT_ONCE = 1024
 
 
@@ -73,44 +72,26 @@ class ThemeBook:
         return self._themes[term]
 
     def learn(self, counts: Counter[str], topics: Sequence[str] = ()) -> None:
-        """Known terms stay where they are. A new one joins a known theme if it is near, or else forms new themes."""
+        """Known terms stay where they are. New ones, commonest first, join the nearest leading term or lead a theme."""
         for term in (OVERALL, *map(_spelling, topics)):
             self._themes.setdefault(term, term)
         new = [term for term, _ in counts.most_common() if term not in self._themes]
         if not new:
             return
-        embedder = load_sentence_embedder()
-        common, rare = self._join(embedder, new[:_TERMS_CLUSTERED]), new[_TERMS_CLUSTERED:]
-        names: dict[int, str] = {}
-        for term, cluster in zip(common, _clusters(embedder, common), strict=True):
-            self._themes[term] = names.setdefault(cluster, term)  # named by its commonest term
-        self._themes |= dict.fromkeys(self._join(embedder, rare), OTHER)
-
-    def _join(self, embedder: Embedder, terms: Sequence[str]) -> list[str]:
-        """Returns the terms that no known theme is near."""
-        members = defaultdict(list)
-        for term, theme in self._themes.items():
-            if theme != OTHER and term != OVERALL:
-                members[theme].append(term)
-        if not (members and terms):
-            return list(terms)
-        names, left = list(members), []
-        centres = np.array([embedder.embed(own[:_TERMS_AT_ONCE]).mean(axis=0) for own in members.values()])
-        for batch in (terms[first : first + _TERMS_AT_ONCE] for first in range(0, len(terms), _TERMS_AT_ONCE)):
-            for term, likeness in zip(batch, embedder.embed(batch) @ centres.T, strict=True):
+        embedder, leaders = load_sentence_embedder(), list(self._themes)
+        known = embedder.embed(leaders)
+        known[[term == OVERALL or self._themes[term] == OTHER for term in leaders]] = 0  # these attract nothing
+        vectors = np.vstack([known, np.zeros((_MOST_NEW_THEMES, known.shape[1]), known.dtype)])
+        for batch in (new[first : first + _TERMS_AT_ONCE] for first in range(0, len(new), _TERMS_AT_ONCE)):
+            for term, vector in zip(batch, embedder.embed(batch), strict=True):
+                likeness = vectors[: len(leaders)] @ vector
                 if likeness.max() >= _ALIKE:
-                    self._themes[term] = names[likeness.argmax()]
+                    self._themes[term] = self._themes[leaders[likeness.argmax()]]
+                elif len(leaders) < len(vectors):
+                    self._themes[term], vectors[len(leaders)] = term, vector
+                    leaders.append(term)
                 else:
-                    left.append(term)
-        return left
-
-
-def _clusters(embedder: Embedder, terms: Sequence[str]) -> list[int]:
-    from scipy.cluster.hierarchy import fclusterdata
-
-    if len(terms) < 2:
-        return [0] * len(terms)
-    return list(fclusterdata(embedder.embed(terms), 1 - _ALIKE, "distance", metric="cosine", method="average"))
+                    self._themes[term] = OTHER
 
 
 def _spelling(term: str) -> str:

@@ -20,6 +20,7 @@ class Question:
     subject: str
     # Taught examples, for a model that can learn from its prompt.
     preface: str = ""
+    one_sentence: bool = False
 
     @property
     def window_text(self) -> str:
@@ -29,7 +30,8 @@ class Question:
         *others, last = (model.prompts.label_words[label] for label in self.labels)
         options = f"{', '.join(others)} or {last}"
         template = model.prompts.templates[task]
-        return self.preface + template.format(review=self.passage, target=self.subject, options=options, **answers)
+        subject = model.prompts.unnamed_target if self.one_sentence and task == "aspect" else self.subject
+        return self.preface + template.format(review=self.passage, target=subject, options=options, **answers)
 
     def query(self, model: Model, task: str, vote: int = 0, **answers: str) -> LabelQuery:
         return LabelQuery(self.prompt(model, task, **answers), self.labels, task, vote)
@@ -56,6 +58,6 @@ def pose(
         subject = model.prompts.named_target.format(target=" ".join(model.clean(target).split()))
     passages = [render(review, window, mentions, model.clean, model.prompts.mention) for window in windows]
     return [
-        Question(review, target, mentions, window, offered, passage, subject)
+        Question(review, target, mentions, window, offered, passage, subject, one_sentence=bool(sentence))
         for window, passage in zip(windows, passages, strict=True)
     ]

@@ -33,6 +33,10 @@ def words_in(words: Sequence[Span], spans: Sequence[Span]) -> list[int]:
     ]
 
 
+def _may_end_a_target(word: str) -> bool:
+    return any(letter.isalnum() for letter in word) and word not in ("of", "the", "and", "for", "with", "to", "s")
+
+
 class Reading(NamedTuple):
     text: str
     words: list[Span]
@@ -43,19 +47,19 @@ class Reading(NamedTuple):
         return self.vectors[words_in(self.words, spans)]
 
     def joined(self, inside: np.ndarray, begins: np.ndarray) -> list[Span]:
-        """Runs of words that are `inside` a target, without punctuation at their ends."""
+        """Runs of words that are `inside` a target, without punctuation or loose little words at their ends."""
         runs: list[list[Span]] = []
         for index in np.flatnonzero(inside).tolist():
             word = self.words[index]
             if begins[index] or not index or not inside[index - 1] or "\n" in self.text[runs[-1][-1].end : word.start]:
                 runs.append([])
             runs[-1].append(word)
-        spelt = [[word for word in run if any(c.isalnum() for c in self.text[slice(*word)])] for run in runs]
+        spelt = [[word for word in run if _may_end_a_target(self.text[slice(*word)])] for run in runs]
         spans = [Span(run[0].start, run[-1].end) for run in spelt if run]
         return [span for span in spans if span.end - span.start <= limits.TARGET_CHARACTERS]
 
 
-@dataclass
+@dataclass(repr=False)
 class TokenEncoder:
     """The heads: `boundary` reads a word; `label` and `implicit` a target; `view` a stretch with no target."""
 

@@ -1,5 +1,6 @@
 """Cutting a text of any length into pieces that an encoder takes, and finding its words among their tokens."""
 
+import re
 from typing import NamedTuple
 
 from tokenizers import Tokenizer
@@ -9,6 +10,8 @@ from hintsight.text.windows import windows_across
 
 _CHARACTERS = 450
 _MOST_TOKENS = 500
+# A tokenizer drops these, and can then be one out in its offsets.
+_INVISIBLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ufeff]")
 
 
 class Piece(NamedTuple):
@@ -28,7 +31,7 @@ def prepared(tokenizer: Tokenizer) -> Tokenizer:
 def cut(tokenizer: Tokenizer, text: str) -> list[Piece]:
     pieces = []
     for window in windows_across(split_sentences(text), _CHARACTERS):
-        shift, part = window[0].start, text[window[0].start : window[-1].end]
+        shift, part = window[0].start, _INVISIBLE.sub(" ", text[window[0].start : window[-1].end])
         encoding = tokenizer.encode(part.lower() if part.isupper() and len(part.lower()) == len(part) else part)
         for own in (encoding, *encoding.overflowing):
             words, firsts = _words(text, [Span(start + shift, end + shift) for start, end in own.offsets])

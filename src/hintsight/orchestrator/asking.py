@@ -32,12 +32,17 @@ class Asker:
         for i, case in cases.items():
             case.on_hop = tasks[i].on_hop
             case.disputed |= len(readable[i]) < len(posed[i])
-        chain = METHODS[self.method](self.model, self.votes)
-        if self.method in ("direct", "cot"):  # a sentence with no target is known by its aspect, so hop 1 names that
-            nameless = [case for i, case in cases.items() if tasks[i].sentence]
-            run_chain(answer_step(self.model, "aspect", "aspect", 1), nameless)
-        find_evidence(self.model, run_chain(chain, list(cases.values())))
+        run_chain(METHODS[self.method](self.model, self.votes), list(cases.values()))
+        if self.method in ("direct", "cot"):
+            self._name_aspects(list(cases.values()))
+        find_evidence(self.model, list(cases.values()))
         return [self._finding(cases[i]) if i in cases else self._unreadable(task) for i, task in enumerate(tasks)]
+
+    def _name_aspects(self, cases: Sequence[Case]) -> None:
+        """A view with no target is known by its aspect, so it gets hop 1 even where the method has none."""
+        nameless = [case for case in cases if case.question.one_sentence and case.label in ("positive", "negative")]
+        for case in run_chain(answer_step(self.model, "aspect", "aspect", 1), nameless):
+            case.hops.insert(0, case.hops.pop())
 
     def _pose(self, task: Task) -> list[Question]:
         questions = pose(self.model, task.review, task.target, task.start, self.labels, task.sentence)

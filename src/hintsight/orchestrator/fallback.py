@@ -55,7 +55,7 @@ def _weighed(chain: Finding, aep: Finding) -> Finding:
     if not (chain.probabilities and aep.probabilities):
         return chain.changed(provisional=chain.provisional or aep.provisional)
     own, other = chain.probabilities, aep.probabilities
-    pooled = {label: round((1 - _AEP_WEIGHT) * own[label] + _AEP_WEIGHT * other[label], 4) for label in own}
+    pooled = {label: round((1 - _AEP_WEIGHT) * own[label] + _AEP_WEIGHT * other.get(label, 0), 4) for label in own}
     if aep.label == chain.label or max(pooled, key=pooled.__getitem__) != aep.label:
         return chain.changed(second_opinion=aep)
     tally = " to ".join(str(candidate.votes) for candidate in chain.hops[-1].candidates)

@@ -43,16 +43,14 @@ class Orchestrator:
     lessons: Lessons | None
 
     def discover(self, texts: Sequence[str]) -> list[list[Task]]:
-        lessons, method, found = self.lessons, self.policy.method, []
-        for reading in self._reader.read(texts):
-            tagger = lessons.tagger(method) if lessons and method in EXAMPLE_METHODS else self.team.encoder()
-            targets = tagger.targets(reading)
-            found.append(
-                self._reader.discover(
-                    reading, lessons.with_taught_targets(reading.text, targets) if lessons else targets
-                )
-            )
-        return found
+        if not texts:
+            return []
+        lessons, method = self.lessons, self.policy.method
+        tagger = lessons.tagger(method) if lessons and method in EXAMPLE_METHODS else self.team.encoder(patient=False)
+        targets = list(map(tagger.targets, self._reader.read(texts)))
+        return self._reader.discover(
+            texts, list(map(lessons.with_taught_targets, texts, targets)) if lessons else targets
+        )
 
     def judge(self, tasks: Sequence[Task]) -> list[Finding]:
         batches = [tasks[first : first + _TASKS_AT_ONCE] for first in range(0, len(tasks), _TASKS_AT_ONCE)]
@@ -98,7 +96,7 @@ class Orchestrator:
             return [unanswered(task, "failed", method, model.name, str(error)) for task in tasks]
 
     def _sure_of_own_targets(self, tasks: Sequence[Task]) -> dict[int, Finding]:
-        found = [i for i, task in enumerate(tasks) if task.discovered and task.target]
+        found = [i for i, task in enumerate(tasks) if task.discovered]
         if not found or self.team.encoder.name != "local":
             return {}
         return {

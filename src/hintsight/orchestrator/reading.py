@@ -14,7 +14,7 @@ from hintsight.orchestrator.team import Lazy
 from hintsight.text.spans import Span, split_sentences
 
 # How sure the encoder must be that a sentence with no target holds a view.
-_HOLDS_A_VIEW = 0.6
+_HOLDS_A_VIEW = 0.5
 
 
 @dataclass
@@ -33,18 +33,21 @@ class Reader:
     def words(self, tasks: Sequence[Task]) -> list[np.ndarray]:
         return word_vectors(self.read, [task.place for task in tasks])
 
-    def discover(self, reading: Reading, targets: Sequence[Span]) -> list[Task]:
-        """The targets, and the sentences that have a view but no target. With neither, the whole review."""
-        text = reading.text
-        found = [(span, Task(text, text[slice(*span)], span.start, discovered=True)) for span in targets]
-        named = np.zeros(len(text), bool)
-        for start, end in targets:
-            named[start:end] = True
-        for sentence in (own for own in split_sentences(text) if not named[own.start : own.end].any()):
-            chances = self.encoder().probabilities("view", reading.of([sentence]))
-            if chances.get("positive", 0) + chances.get("negative", 0) >= _HOLDS_A_VIEW:
-                found.append((sentence, Task(text, sentence=sentence, discovered=True)))
-        return [task for _, task in sorted(found, key=lambda pair: pair[0])] or [Task(text)]
+    def discover(self, texts: Sequence[str], targets: Sequence[Sequence[Span]]) -> list[list[Task]]:
+        """Each text's targets, and its sentences that have a view but no target. With neither, the whole review."""
+        nameless = list(map(_sentences_without, texts, targets))
+        # Each is read alone: beside a sentence with a target, the encoder takes it for background.
+        alone = iter(self.read([text[slice(*span)] for text, own in zip(texts, nameless, strict=True) for span in own]))
+        groups = []
+        for text, named, sentences in zip(texts, targets, nameless, strict=True):
+            found = {span: Task(text, text[slice(*span)], span.start, discovered=True) for span in named}
+            found |= {span: Task(text, sentence=span) for span in sentences if self._holds_a_view(next(alone))}
+            groups.append([found[span] for span in sorted(found)] or [Task(text)])
+        return groups
+
+    def _holds_a_view(self, sentence: Reading) -> bool:
+        chances = self.encoder().probabilities("view", sentence.vectors)
+        return chances.get("positive", 0) + chances.get("negative", 0) >= _HOLDS_A_VIEW
 
     def __call__(self, tasks: Sequence[Task]) -> list[Finding]:
         """The method `tagger`: the labels that the encoder was trained to give."""
@@ -74,3 +77,10 @@ class Reader:
         evidence = Span((cited or sentences)[0].start, (cited or sentences)[-1].end)
         fields = answer(task.review, max(offered, key=offered.__getitem__), offered, evidence)
         return Finding(**place(task.target, mentions), **fields, method=method, model=self.encoder.name)
+
+
+def _sentences_without(text: str, targets: Sequence[Span]) -> list[Span]:
+    named = np.zeros(len(text), bool)
+    for start, end in targets:
+        named[start:end] = True
+    return [own for own in split_sentences(text) if not named[own.start : own.end].any()]

@@ -104,6 +104,8 @@ def assemble(
         main = from_folder("aep", load_aep) if method == "aep" and isinstance(model, str) else language_model(model)
     standbys = []
     if not isinstance(fallback, bool):
+        if fallback.remote:
+            raise InputError("A fallback must run on this machine, since it answers unasked. Give an AEP model.")
         standbys = [_given(fallback)]
     elif fallback and main and method != "aep":
         # The second is for when the GPU's memory is what failed.

@@ -3,16 +3,18 @@
 import json
 import re
 from collections.abc import Iterator
-from itertools import groupby, islice
+from itertools import groupby, islice, pairwise
 from pathlib import Path
 from typing import Any
 
 from hintsight.errors import InputError
-from hintsight.tables.columns import names_reviews, same_name
+from hintsight.tables.columns import names_reviews
 from hintsight.tables.delimited import Lines, read_delimited
 from hintsight.tables.table import Record
 
 _LINES_SAMPLED = 2000
+_HEADER_WITHIN = 20
+_JSON = json.JSONDecoder(parse_constant=lambda _: None)  # pandas and Python write NaN for a blank
 
 
 def read_json_lines(lines: Lines, text_column: str | None) -> Iterator[Record]:
@@ -29,9 +31,12 @@ def read_json_lines(lines: Lines, text_column: str | None) -> Iterator[Record]:
 
 def read_json(lines: Lines, text_column: str | None) -> Iterator[Record]:
     """A list of objects or strings, an object around one such list, or an object of columns, as pandas writes it."""
-    content = _parsed("".join(lines()))
-    if content is None and isinstance(_parsed(next(lines())), dict):
-        return read_json_lines(lines, text_column)
+    try:
+        content = _JSON.decode("".join(lines()))
+    except (ValueError, RecursionError) as error:
+        if isinstance(_parsed(next((line for line in lines() if line.strip()), "")), dict):
+            return read_json_lines(lines, text_column)
+        raise InputError(f"The file is not valid JSON ({error}). Export it again.") from None
     if isinstance(content, dict):
         content = _rows_in(content)
     if not isinstance(content, list) or not all(isinstance(row, dict | str | None) for row in content):
@@ -51,18 +56,20 @@ def _rows_in(content: dict[str, Any]) -> Any:
         raise InputError(f"The file holds several lists ({', '.join(map(repr, tables))}). Save only the reviews.")
     if lists and len(lists) == len(values) and len(set(map(len, values))) == 1:
         return [dict(zip(content, row, strict=True)) for row in zip(*values, strict=True)]
+    if len(values) == 1 and isinstance(values[0], dict) and any(isinstance(own, list) for own in values[0].values()):
+        return _rows_in(values[0])
     if values and all(isinstance(own, dict) for own in values):
         if all(key.isdigit() for key in values[0]):
             return [{name: own.get(key) for name, own in content.items()} for key in values[0]]
         return [{"key": key} | own for key, own in content.items()]
     if len(lists) == 1 and names_reviews(key := next(iter(lists))):
         return lists[key]
-    return next((_rows_in(own) for own in values if isinstance(own, dict) and len(values) == 1), [content])
+    return [content]
 
 
 def _parsed(source: str) -> Any:
     try:
-        return json.loads(source, parse_constant=lambda _: None)  # pandas and Python write NaN for a blank
+        return _JSON.decode(source)
     except (ValueError, RecursionError):
         return None
 
@@ -73,10 +80,17 @@ def read_plain_text(lines: Lines, text_column: str | None) -> Iterator[Record]:
     filled = [line for line in sample if line.strip()]
     if not filled:
         raise InputError("The file is empty.")
-    heads = [filled[0], *(line for line in filled[:20] if "\t" in line)]
-    cells = [cell.strip('"') for line in heads for cell in re.split("[\t,;|]", line)]
-    is_table = all("\t" in line for line in filled[:2]) or text_column
-    if is_table or any(same_name(cell, "text") or (names_reviews(cell) and not cell.startswith(" ")) for cell in cells):
+    names = [re.split("[\t,;|]", line.replace('"', "")) for line in filled[:_HEADER_WITHIN]]
+    # A header names the reviews, and has as many cells as the line below it unless it is the only column.
+    headed = [
+        any(map(names_reviews, own)) and (len(own) == 1 or len(below) >= len(own) > 1) for own, below in pairwise(names)
+    ]
+    is_tabbed = all("\t" in line for line in filled[:2])
+    if (
+        text_column
+        or is_tabbed
+        or any(own for own, line in zip(headed, filled, strict=False) if line is filled[0] or "\t" in line)
+    ):
         return read_delimited(lines, text_column)
     paragraphs = sum(filled for filled, _ in groupby(bool(line.strip()) for line in sample))
     return _texts(lines, by_paragraph=paragraphs > max(1, len(filled) / 8))

@@ -23,7 +23,9 @@ def read_workbook(path: Path, sheet: str | None, text_column: str | None) -> tup
             if sheet and not find_column(names, sheet):
                 raise InputError(f"There is no sheet {sheet!r}. The sheets are: {', '.join(map(repr, names))}.")
             sheets = {
-                name: book.get_sheet_by_name(name) for name in names if not sheet or name == find_column(names, sheet)
+                name: book.get_sheet_by_name(name, load_merged_cells=False)
+                for name in names
+                if not sheet or name == find_column(names, sheet)
             }
     except CalamineError as error:
         fix = "Remove any password, and save it again as .xlsx."

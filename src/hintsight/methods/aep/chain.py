@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from langchain_core.runnables import RunnableLambda
 from sklearn.cluster import KMeans
 
-from hintsight.findings import Ballot, Hop
+from hintsight.findings import ABSENT, Ballot, Hop
 from hintsight.methods.aep.prompts import FEATURES, candidate_words, fill, read_features
 from hintsight.methods.steps import Case, Step, conclude
 from hintsight.methods.voting import count_labels
@@ -21,11 +22,23 @@ _CASES_EMBEDDED_AT_ONCE = 32
 
 def aep_step(model: AepModel) -> Step:
     def run(cases: list[Case]) -> list[Case]:
-        live = [case for case in cases if not case.error]
+        live = _mentioned(model, [case for case in cases if not case.error])
         _vote(model, live, _expand(model, _generate(model, live)))
         return cases
 
     return RunnableLambda(run, name="aep")
+
+
+def _mentioned(model: AepModel, cases: Sequence[Case]) -> list[Case]:
+    """Settles the topics that the review does not touch. A prompt that ties features to a topic presumes that it does."""
+    unnamed = [case for case in cases if ABSENT in case.question.labels]
+    queries = [case.question.query(model, "direct") for case in unnamed]
+    for case, query, verdict in zip(unnamed, queries, model.classify(queries), strict=True):
+        if verdict.label == ABSENT:
+            conclude(case, [query], [verdict], count_labels([verdict]))
+        else:
+            case.question = replace(case.question, labels=tuple(own for own in query.labels if own != ABSENT))
+    return [case for case in cases if not case.label]
 
 
 def _generate(model: AepModel, cases: Sequence[Case]) -> list[tuple[str, list[str]]]:
