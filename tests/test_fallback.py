@@ -119,12 +119,12 @@ def test_auto_spends_the_chain_only_on_the_unsure(server, sure, method):
     assert ask(Analyzer(ScriptedModel(sure=sure), "auto", fallback=False)).method == method
     named = Analyzer(ScriptedModel(sure=sure), "auto", escalate_to=server.model, fallback=False)
     assert named.remote and (ask(named).model, len(server.bodies)) == (
-        (server.model, 15) if sure < 0.5 else ("scripted", 0)
+        (server.model, 3) if sure < 0.5 else ("scripted", 0)
     )
 
 
 def test_a_spending_cap_holds_and_the_quick_answers_stand(server):
-    analyzer = Analyzer(ScriptedModel(sure=0.4), "auto", 1, escalate_to=server.model, max_cost=12, fallback=False)
+    analyzer = Analyzer(ScriptedModel(sure=0.4), "auto", escalate_to=server.model, max_cost=12, fallback=False)
     findings = [own.findings[0] for own in analyzer.analyze_many([f"A bad lid {i}" for i in range(100)], ["lid"])]
     assert (
         6 < len(server.bodies) * 0.11 == pytest.approx(sum(own.usage.cost for own in findings))

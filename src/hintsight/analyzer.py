@@ -33,7 +33,7 @@ class Analyzer:
         self,
         model: str | Model = "local",
         method: str = "thor",
-        votes: int = 5,
+        votes: int | None = None,
         *,
         examples: str | None = None,
         discover: bool = True,
@@ -47,6 +47,8 @@ class Analyzer:
         encoder: TokenEncoder | None = None,
     ) -> None:
         self.method = method_for(model, method)
+        if votes is None:  # `auto` is for speed, and five votes take three times as long for no measured gain
+            votes = 1 if self.method == "auto" else 5
         if not isinstance(votes, int) or votes < 1:
             raise InputError(f"Votes must be a whole number from 1 to {limits.VOTES}.")
         limits.check_limit(votes, limits.VOTES, "votes", "Ask for fewer.")

@@ -7,8 +7,11 @@ from hintsight.orchestrator.tasks import Judge, Task, revised
 
 
 def escalate(tasks: Sequence[Task], findings: list[Finding], chain: Judge, below: float) -> list[Finding]:
-    """The least sure go first, so that a spending cap buys the most."""
-    unsure = [i for i, finding in enumerate(findings) if needs_the_chain(finding, below)]
+    """The least sure go first, so that a spending cap buys the most.
+
+    A sentence with no target stays: its doubt is mostly whether it holds a view at all.
+    """
+    unsure = [i for i, finding in enumerate(findings) if needs_the_chain(finding, below) and not tasks[i].sentence]
     return revised(tasks, findings, sorted(unsure, key=lambda i: findings[i].confidence or 0), chain, _better)
 
 

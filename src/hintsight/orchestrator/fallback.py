@@ -10,8 +10,8 @@ from hintsight.orchestrator.asking import Asker
 from hintsight.orchestrator.tasks import Task, revised, unanswered
 from hintsight.orchestrator.team import Lazy
 
-# AEP's share when its probabilities are pooled with a split chain's. Chosen on dev rows: see docs/results.md.
-_AEP_WEIGHT = 0.5
+# AEP overrules a split vote only when it is this sure. Chosen on dev rows: see docs/results.md.
+_SURE_ENOUGH = 0.7
 
 
 @dataclass(frozen=True)
@@ -52,19 +52,13 @@ def _is_split(finding: Finding) -> bool:
 
 
 def _weighed(chain: Finding, aep: Finding) -> Finding:
-    if not (chain.probabilities and aep.probabilities):
-        return chain.changed(provisional=chain.provisional or aep.provisional)
-    own, other = chain.probabilities, aep.probabilities
-    pooled = {label: round((1 - _AEP_WEIGHT) * own[label] + _AEP_WEIGHT * other.get(label, 0), 4) for label in own}
-    if aep.label == chain.label or max(pooled, key=pooled.__getitem__) != aep.label:
-        return chain.changed(second_opinion=aep)
+    if aep.label in (None, chain.label) or (aep.confidence or 0) < _SURE_ENOUGH:
+        return chain.changed(second_opinion=aep if aep.label else None)
     tally = " to ".join(str(candidate.votes) for candidate in chain.hops[-1].candidates)
     return aep.changed(
         fallback=f"The votes of {chain.model} split {tally}, and AEP was surer.",
         second_opinion=chain,
         aspect=chain.aspect if aep.polarity else None,
-        probabilities=pooled,
-        confidence=pooled[aep.label or ""],
         unsure=True,
         provisional=chain.provisional,
     )

@@ -32,7 +32,7 @@ def analyze(
     ray: Annotated[str | None, Option(metavar="[ADDRESS]", help="Run on Ray: here, or on that cluster.")] = None,
     model: options.Model = "local",
     method: options.Method = "auto",
-    votes: options.Votes = 5,
+    votes: options.Votes = None,
     device: options.Device = "auto",
     seed: options.Seed = 0,
     examples: options.Examples = None,

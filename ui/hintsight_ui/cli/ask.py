@@ -16,7 +16,7 @@ def ask(
     as_json: options.Json = False,
     model: options.Model = "local",
     method: options.Method = "thor",
-    votes: options.Votes = 5,
+    votes: options.Votes = None,
     device: options.Device = "auto",
     seed: options.Seed = 0,
     examples: options.Examples = None,

@@ -25,7 +25,7 @@ def bench(
     from hintsight_eval.suite import Selection, load_exams
     from hintsight_ui.cli.terminal import print_grids, print_json
 
-    analyzers = cross(model or ["local"], method or ["thor", "direct", "cot"], votes or [5])
+    analyzers = cross(model or ["local"], method or ["thor", "direct", "cot"], votes or [None])
     rows = [row for exam in load_exams(suite, Selection(data_dir, limit=limit)) for row in exam.rows]
     contest = run_contest(rows, analyzers, baseline.removeprefix("hf:"), device, seed)
     if as_json:

@@ -56,7 +56,7 @@ def evaluate(
         name: own for name, own in options.for_analyzer(context).items() if name not in ("model", "method", "votes")
     }
     default = {"discovery": "auto", "few-shot": "tagger"}.get(chosen.protocol, "thor")
-    grid = (model or ([] if predictions else ["local"]), method or [default], votes or [5])
+    grid = (model or ([] if predictions else ["local"]), method or [default], votes or [None])
     shared["max_cost"] = None if max_cost is None else Budget(max_cost)  # one cap for all the runs
     make = partial(cross, *grid, **shared, store=AnswerStore())
     home = load_settings().home
@@ -138,7 +138,9 @@ def rescore(
     _show([read_finished_run(log) for log in logs], as_json, report)
 
 
-def cross(models: Sequence[str], methods: Sequence[str], votes: Sequence[int], **shared: Any) -> list["Analyzer"]:
+def cross(
+    models: Sequence[str], methods: Sequence[str], votes: Sequence[int | None], **shared: Any
+) -> list["Analyzer"]:
     """Every combination, once: a method that does not vote is the same at any number of votes."""
     from hintsight import Analyzer
 

@@ -7,14 +7,14 @@ from typer import Context, Option
 
 _MODEL = "local, hf:NAME_OR_FOLDER, openai, openai:NAME, compatible:NAME@URL, or a folder that train wrote."
 _METHOD = "thor (three voted hops), direct, auto (direct, then thor if unsure), cot, aep, tagger, protonet or nnshot."
-_VOTES = "Candidates for each hop of thor, 1 to 32."
+_VOTES = "Candidates for each hop of thor, 1 to 32: 5 unless given, or 1 in auto."
 
 Model = Annotated[str, Option(help=_MODEL)]
 Models = Annotated[list[str] | None, Option("--model", help=f"{_MODEL} May repeat.  [default: local]")]
 Method = Annotated[str, Option(help=_METHOD)]
 Methods = Annotated[list[str] | None, Option("--method", help=f"{_METHOD} May repeat.")]
-Votes = Annotated[int, Option(help=_VOTES)]
-VoteCounts = Annotated[list[int] | None, Option("--votes", help=f"{_VOTES} May repeat.  [default: 5]")]
+Votes = Annotated[int | None, Option(help=_VOTES)]
+VoteCounts = Annotated[list[int] | None, Option("--votes", help=f"{_VOTES} May repeat.")]
 Device = Annotated[str, Option(help="auto, cpu or cuda.")]
 Seed = Annotated[int, Option(help="Fixes the local model's samples.")]
 NoFallback = Annotated[bool, Option("--no-fallback", help="Let no other model answer.")]

@@ -13,7 +13,7 @@ def serve(
     host: Annotated[str, Option(help="A loopback address.")] = "127.0.0.1",
     model: options.Model = "local",
     method: options.Method = "thor",
-    votes: options.Votes = 5,
+    votes: options.Votes = None,
     device: options.Device = "auto",
     seed: options.Seed = 0,
     examples: options.Examples = None,

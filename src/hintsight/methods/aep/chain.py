@@ -30,7 +30,7 @@ def aep_step(model: AepModel) -> Step:
 
 
 def _mentioned(model: AepModel, cases: Sequence[Case]) -> list[Case]:
-    """Settles the topics that the review does not touch. A prompt that ties features to a topic presumes that it does."""
+    """Settles the topics that the review does not touch, since a prompt with features presumes that it does."""
     unnamed = [case for case in cases if ABSENT in case.question.labels]
     queries = [case.question.query(model, "direct") for case in unnamed]
     for case, query, verdict in zip(unnamed, queries, model.classify(queries), strict=True):
