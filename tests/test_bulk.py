@@ -190,9 +190,9 @@ def test_themes_group_by_meaning_and_a_renamed_file_is_followed(tmp_path):
 
 
 def months(folder, dates, day_first=None):
-    (folder / "in.tsv").write_text("text\twhen\n" + "".join(f"Fine by me\t{own}\n" for own in dates))
+    (folder / "in.tsv").write_text("text\tdate\n" + "".join(f"Fine by me\t{own}\n" for own in dates))
     table = read_table(folder / "in.tsv")
-    (split,) = choose_splits(table, ["when"], day_first)
+    (split,) = choose_splits(table, ["date"], day_first)
     return [split.group_of(record) for record in table.records]
 
 
@@ -205,6 +205,7 @@ def months(folder, dates, day_first=None):
         ["2.3.2026", "13.4.2026"],
         ["2-Mar-26", "April 13, 2026"],
         ["20260302", "Apr 2026"],
+        ["46083", "1776000000"],
     ],
 )
 def test_dates_are_split_by_month_however_they_are_spelt(tmp_path, dates):
@@ -215,3 +216,7 @@ def test_an_unclear_order_of_day_and_month_is_asked_about(tmp_path):
     with pytest.raises(InputError, match=r"line 2.*'02/03/2026'.*--day-first"):
         months(tmp_path, ["02/03/2026", "04/05/2026"])
     assert months(tmp_path, ["02/03/2026"], day_first=False) == ["2026-02"]
+
+
+def test_prices_and_versions_are_not_dates(tmp_path):
+    assert months(tmp_path, ["1224.1", "5.1.20", "2026.5"]) == ["1224.1", "5.1.20", "2026.5"]

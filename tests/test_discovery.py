@@ -132,3 +132,14 @@ def test_the_discovery_suite_scores_exact_spans(cli, tmp_path):
     assert (run["spans"]["f1"], run["with_polarity"]["f1"]) == (1, 0.5)
     scores = match_scores([{1, 2}, {3}], [{1}, {3, 4, 5}])
     assert (scores["precision"], scores["recall"], scores["f1"]) == pytest.approx((2 / 4, 2 / 3, 4 / 7))
+
+
+def test_sentences_that_prove_to_hold_no_view_give_way_to_the_whole_and_are_still_paid_for(server, encoder):
+    analyzer = Analyzer(server.model, "direct", encoder=encoder, fallback=False)
+    (finding,) = analyzer.analyze("I love it. Never again!").findings  # the scripted server finds both neutral
+    assert (finding.one_sentence, finding.evidence.end, finding.usage.requests, len(server.bodies)) == (False, 23, 3, 3)
+
+
+def test_a_short_sentence_of_a_foreign_review_is_not_put_to_flan_t5(quick):
+    findings = quick.analyze("Pokój był bardzo brudny i głośny przez całą noc. Nie polecam.").findings
+    assert [(own.method, own.polarity) for own in findings] == [("tagger", "negative")] * 2

@@ -111,6 +111,7 @@ def test_aep_decides_a_split_vote_only_when_it_is_surer():
         "thor",
     )
     assert "split 3 to 2" in turned.fallback
+    assert ask(Analyzer(split, fallback=leaning(neutral=1.0))).polarity == "positive"
     assert ask(Analyzer(ScriptedModel(), fallback=leaning(negative=1.0))).second_opinion is None
 
 

@@ -46,6 +46,17 @@ def test_a_workbook_keeps_its_values_wherever_the_table_sits(tmp_path, corner, a
     )
 
 
+def test_neither_notes_nor_a_title_block_nor_a_category_is_taken_for_the_reviews(tmp_path):
+    rows = [["Product", "Acme Phone"], ["Exported by", "the shop"], [], ["Feedback", "Opinion"]]
+    rows += [["Negative", f"The lid split on day {i}."] for i in range(30)]
+    path = workbook(tmp_path / "a.xlsx", Export=rows, Notes=[["Day", "Comment"], [1, "Ask again"]], Blank=[[" "]])
+    with pytest.raises(InputError, match="'Export', 'Notes'"):
+        read_table(path)
+    assert texts(path, sheet="Export") == [row[1] for row in rows[4:]]
+    rows[3][0] = "Mood"
+    assert texts(workbook(tmp_path / "b.xlsx", Export=rows)) == [row[1] for row in rows[4:]]
+
+
 def test_two_sheets_of_reviews_are_listed_until_one_is_named(tmp_path):
     path = workbook(tmp_path / "a.xlsx", May=[["review"], ["Good one"]], June=[["Comment"], ["Bad one"]])
     with pytest.raises(InputError, match="--sheet with one of: 'May', 'June'"):
@@ -63,6 +74,10 @@ def test_two_sheets_of_reviews_are_listed_until_one_is_named(tmp_path):
         {"count": 3, "tags": ["a"], "results": ROWS},
         {"data": {"reviews": ROWS}},
         {"reviews": REVIEWS, "shop": "ours"},
+        {"status": "All went well", "data": {"reviews": ROWS}},
+        {"product": "Acme Phone X", "items": REVIEWS},
+        {"reviews": REVIEWS, "authors": [{"name": "A. N. Other"}]},
+        {"text": REVIEWS, "user": [{"name": "A. N. Other"}] * 3},
         {"id": ["a", "b", "c"], "review": REVIEWS},
         {"id": {"0": 1, "1": 2, "2": 3}, "review": dict(enumerate(REVIEWS))},
         {"columns": ["id", "review"], "data": [list(row.values()) for row in ROWS]},
@@ -91,7 +106,14 @@ def test_parquet_keeps_its_types(tmp_path):
     ("content", "expected"),
     [
         ('Good, mostly\r\n"Bad" one\r\n\r\n', ["Good, mostly", '"Bad" one']),
-        ("Good.\nReally.\n\nBad.\n", ["Good.\nReally.", "Bad."]),
+        ("Good.\nReally.\n\nBad.\n\nSo so.", ["Good.\nReally.", "Bad.", "So so."]),
+        (
+            "Customer reviews\n\nGood for\nthe money.\n\nBad in\nthe rain.",
+            ["Good for\nthe money.", "Bad in\nthe rain."],
+        ),
+        ("Good.\nBad.\n\nFine.\nPoor.\n", ["Good.", "Bad.", "Fine.", "Poor."]),
+        ("\tGood\n\tBad\n", ["\tGood", "\tBad"]),
+        ("id,opinion,stars\n1,Good one,5\n", ["Good one"]),
         ("Reviews\nGood, mostly\nBad, really\n", ["Good, mostly", "Bad, really"]),
         ("id\tcomment\n1\tGood one\n", ["Good one"]),
         ("Nice layout,content,price\nBad\n", ["Nice layout,content,price", "Bad"]),
@@ -110,6 +132,13 @@ def test_plain_text(tmp_path, content, expected):
         ("a.json", '[{"text": "Good"},\n{"text": ', "line 2"),
         ("a.json", '{"may": [{"text": "a"}], "june": [{"text": "b"}]}', "several lists"),
         ("a.json", "[1, 2]", "not a JSON list of reviews"),
+        ("a.json", '[{"product": "Acme Phone X", "review": {"text": "Good"}}]', "nested inside 'review'"),
+        ("a.json", '{"columns": ["a"], "data": 5, "rows": [1]}', "several lists"),
+        (
+            "a.csv",
+            "Positive_Review,Comments\nGood one,Call back\nFine one,\nNice one,\n",
+            "'Comments', 'Positive_Review'",
+        ),
         ("a.txt", " \n", "empty"),
     ],
 )

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import islice
+from itertools import compress, islice
 from typing import Any
 
 from hintsight import limits
@@ -113,9 +113,11 @@ class Analyzer:
         if on_hop:
             tasks = [task._replace(on_hop=partial(on_hop, i)) for i, task in enumerate(tasks)]
         findings = iter(orchestrator.judge(tasks))
-        return [
-            Result(text=group[0].review, findings=_with_a_view(group, islice(findings, len(group)))) for group in groups
-        ]
+        views = [_with_a_view(group, list(islice(findings, len(group)))) for group in groups]
+        bare = [i for i, (kept, _) in enumerate(views) if not kept]
+        for i, whole in zip(bare, orchestrator.judge([Task(reviews[i].text) for i in bare]), strict=True):
+            views[i][0].append(whole)
+        return [Result(text=review.text, findings=_charged(*own)) for review, own in zip(reviews, views, strict=True)]
 
     def _prepare(self) -> None:
         """A missing key or model is an error, and shows at once. Lack of memory is left to the fallback."""
@@ -132,10 +134,20 @@ class Analyzer:
         self._ready = True
 
 
-def _with_a_view(tasks: Sequence[Task], findings: Iterable[Finding]) -> list[Finding]:
-    """A sentence with no target was taken up only for its view, so it goes if it has none and is not all there is."""
-    pairs = list(zip(tasks, findings, strict=True))
-    return [own for task, own in pairs if not (task.sentence and own.polarity == "neutral")] or [pairs[0][1]]
+def _with_a_view(tasks: Sequence[Task], findings: Sequence[Finding]) -> tuple[list[Finding], list[Finding]]:
+    """What is kept, and what is dropped: a sentence with no target was taken up only for its view."""
+    marked = [
+        own.changed(one_sentence=True) if task.sentence else own for task, own in zip(tasks, findings, strict=True)
+    ]
+    empty = [own.one_sentence and own.polarity == "neutral" for own in marked]
+    return [own for own, drop in zip(marked, empty, strict=True) if not drop], list(compress(marked, empty))
+
+
+def _charged(kept: list[Finding], dropped: Sequence[Finding]) -> list[Finding]:
+    """The first finding carries what the dropped ones cost, and whether they must be asked again."""
+    for own in dropped:
+        kept[0] = kept[0].changed(usage=kept[0].usage + own.usage, provisional=kept[0].provisional or own.provisional)
+    return kept
 
 
 def _batches(reviews: Sequence[Review]) -> Iterator[Sequence[Review]]:

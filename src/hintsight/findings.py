@@ -115,6 +115,8 @@ class Finding(BaseModel):
     examples: list[Neighbour] = []
     # The model that was asked for gave no answer, so a later run should ask it again.
     provisional: bool = False
+    # With no target: it is about one sentence, not the whole review.
+    one_sentence: bool = False
 
     @property
     def label(self) -> str | None:

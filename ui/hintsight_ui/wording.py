@@ -8,10 +8,10 @@ WHOLE_REVIEW = "the review as a whole"
 _MOST_REASONS = 3
 
 
-def subject(finding: Finding, review: str) -> str:
-    """A finding with no target is about the whole review, or about one sentence that names none."""
-    in_part = finding.evidence and finding.evidence.text != review.strip()
-    return finding.target or (f"{finding.aspect or 'a sentence'} (no target named)" if in_part else WHOLE_REVIEW)
+def subject(finding: Finding) -> str:
+    if finding.one_sentence:
+        return f"{finding.aspect or 'a sentence'} (no target named)"
+    return finding.target or WHOLE_REVIEW
 
 
 def verdict(finding: Finding) -> str:

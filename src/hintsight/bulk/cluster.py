@@ -11,6 +11,7 @@ from unittest.mock import patch
 
 from hintsight.analyzer import Analyzer
 from hintsight.bulk.engine import Answered, answers
+from hintsight.bulk.identity import setup_of
 from hintsight.bulk.ledger import Fields
 from hintsight.errors import HintsightError, InputError
 from hintsight.spool import Spool
@@ -23,7 +24,7 @@ _MOST_CORES_A_WORKER = 4
 
 
 class _Worker:
-    def __init__(self, options: dict[str, Any], examples: Sequence[Example], cores: int) -> None:
+    def __init__(self, options: dict[str, Any], setup: str, examples: Sequence[Example], cores: int) -> None:
         os.environ["LOKY_MAX_CPU_COUNT"] = str(cores)  # what the CPU runtime sizes its threads by
         self._scratch = tempfile.TemporaryDirectory()
         # The user's examples are not on this machine, so they get a store of their own.
@@ -31,10 +32,15 @@ class _Worker:
         if examples:
             ExampleStore(store.path).add(options["examples"], examples)
         self._analyzer = Analyzer(**options, store=store)
+        self._matches = setup_of(self._analyzer) == setup
 
     def __call__(self, block: dict[str, Any]) -> dict[str, list[str]]:
         """An error travels as data, since one that is raised would reach the user as Ray's traceback."""
         try:
+            if not self._matches:  # its answers would be stored as this machine's
+                raise HintsightError(
+                    "Its Hintsight, models or settings differ from this machine's. Make them the same."
+                )
             outcome = {"answered": answers(self._analyzer, [json.loads(review) for review in block["review"]])}
             return {"outcome": [json.dumps(outcome)]}
         except HintsightError as error:
@@ -56,7 +62,7 @@ def on_ray(address: str, analyzer: Analyzer, reviews: Spool[Fields]) -> Iterator
         outcomes = rows.map_batches(
             _Worker,
             batch_size=None,
-            fn_constructor_args=(analyzer.options, examples, cores),
+            fn_constructor_args=(analyzer.options, setup_of(analyzer), examples, cores),
             compute=ray.data.ActorPoolStrategy(size=min(gpus or int(resources["CPU"]) // cores, blocks)),
             num_cpus=cores,
             num_gpus=int(gpus > 0),

@@ -17,6 +17,11 @@ _LARGEST_FILE_READ = 50_000_000
 
 
 def identity_of(analyzer: Analyzer) -> str:
+    return f"{setup_of(analyzer)} {analyzer.teacher and analyzer.teacher.revision()}"
+
+
+def setup_of(analyzer: Analyzer) -> str:
+    """All but the state of its examples."""
     team, settings = analyzer.team, load_settings()
     parts = [
         _folder_digest(SHIPPED.parent),  # the code and the shipped weights
@@ -24,12 +29,7 @@ def identity_of(analyzer: Analyzer) -> str:
         [model and _model_stamp(model) for model in (team.main, team.senior, *team.standbys[:1], team.encoder)],
         (settings.openai_model, settings.openai_base_url, settings.api_reasoning_tokens) if analyzer.remote else None,
         replace(analyzer.policy, capped=False),
-        (
-            analyzer.discover,
-            analyzer.seed,
-            analyzer.examples,
-            analyzer.teacher and (analyzer.teacher.revision(), settings.sentence_model),
-        ),
+        (analyzer.discover, analyzer.seed, analyzer.examples, settings.sentence_model),
     ]
     return hashlib.sha256(repr(parts).encode()).hexdigest()
 

@@ -61,4 +61,8 @@ class Ledger:
             review: Review = check_review(self.table.text(record), [*self.table.targets(record), *self.topics])
         except InputError as error:
             return str(error)
-        return {"text": review.text, "targets": [target.model_dump() for target in review.targets]}
+        # A topic that is also the row's own target is judged once.
+        own = len(review.targets) - len(self.topics)
+        named = {target.target.casefold() for target in review.targets[:own]}
+        kept = [target for i, target in enumerate(review.targets) if i < own or target.target.casefold() not in named]
+        return {"text": review.text, "targets": [target.model_dump() for target in kept]}

@@ -12,7 +12,7 @@ from hintsight.files import replacing
 from hintsight.tables import Table
 
 _MOST_THEMES = 30
-_THEMES_IN_A_SPLIT = 12
+_THEMES_IN_A_SPLIT = 10
 
 
 def write_report(

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime, timedelta
 from functools import lru_cache
 from itertools import islice
 
@@ -16,8 +16,13 @@ from hintsight.tables import Record, Table
 from hintsight.tables.columns import as_text, is_missing, named_column
 
 BLANK, REST = "(blank)", "(others)"
-_YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)(?:[-/.]\d\d?(?:[T ].*)?)?|((?:19|20)\d\d)([01]\d)[0-3]\d")
-_YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)(?:[ ,T].*)?")
+_YEAR_FIRST = re.compile(r"((?:19|20)\d\d)(?:[-/](\d\d?)|([-/.])(\d\d?)\3\d\d?(?:[T ].*)?|([01]\d)[0-3]\d)")
+# With dots, only a whole year or two digits in every part: 5.1.20 is a version.
+_YEAR_LAST = re.compile(r"(?!\d\.\d\d?\.\d\d\b|\d\d\.\d\.\d\d\b)(\d\d?)([-/.])(\d\d?)\2((?:19|20)?\d\d)(?:[ ,T].*)?")
+# A bare number is a date only under a name that says so: a spreadsheet's count of days, or Unix time.
+_DATE_NAME = re.compile(r"date|time|created|posted", re.IGNORECASE)
+_DAYS_OR_SECONDS = re.compile(r"(?:([3-5]\d{4})|(1\d{9})(?:\d{3})?)(?:[.,]\d+)?")
+_EXCEL_EPOCH, _UNIX_EPOCH = date(1899, 12, 30), date(1970, 1, 1)
 _MOST_GROUPS = 12
 _MOST_MONTHS = 36
 _MOST_UNASKED = 4
@@ -80,15 +85,18 @@ def _by_month(table: Table, column: str, day_first: bool | None) -> Split:
 
 def _value(record: Record, column: str) -> str:
     cell = record.cells.get(column)
+    if _DATE_NAME.search(column) and (counted := _DAYS_OR_SECONDS.fullmatch(as_text(cell).strip())):
+        days, seconds = counted.groups()
+        cell = _EXCEL_EPOCH + timedelta(int(days)) if days else _UNIX_EPOCH + timedelta(seconds=int(seconds))
     return BLANK if is_missing(cell) and cell != "NA" else as_text(cell).strip()[:80]
 
 
 @lru_cache(maxsize=8192)
 def _month(value: str, day_first: bool) -> str | None:
     if found := _YEAR_FIRST.fullmatch(value):
-        year, month = (int(part) for part in found.groups() if part)
+        year, month = int(found[1]), int(found[2] or found[4] or found[5])
     elif found := _YEAR_LAST.fullmatch(value):
-        year, month = int(found[4]) + 2000 * (len(found[4]) == 2), int(found[3 if day_first else 1])
+        year, month = parser.parserinfo().convertyear(int(found[4])), int(found[3 if day_first else 1])
     else:
         return _named_month(value) if re.search(r"[A-Za-z]{3}", value) and re.search(r"\d\d", value) else None
     return f"{year}-{month:02}" if 1 <= month <= 12 else None

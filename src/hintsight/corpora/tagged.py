@@ -35,10 +35,11 @@ class Tagged:
 
 
 def from_rows(rows: Iterable[Row], complete: bool = True) -> list[Tagged]:
+    """A review that is only labelled as a whole says nothing about where its targets are."""
     by_text = defaultdict(list)
     for row in rows:
         by_text[row.text].append(row)
-    return [_joined(text, own, complete) for text, own in by_text.items()]
+    return [_joined(text, own, complete and any(row.target for row in own)) for text, own in by_text.items()]
 
 
 def read_tags(form: str, source: str) -> list[Tagged]:
@@ -65,14 +66,14 @@ def read_marked(source: str) -> Iterator[Tagged]:
 
 
 def read_token_lines(source: str, spell: Callable[[str], str | None]) -> Iterator[Tagged]:
-    """A token and its label on each line, and an empty line after each text. Labels may open with B- and I-.
+    """A token and its label on each line, and an empty line after each text. Labels may open with B-, I-, E- or S-.
 
     `spell` gives the usual spelling of a label, if it has one.
     """
     words: list[tuple[str, str]] = []
-    for number, line in enumerate([*source.split("\n"), ""], 1):
+    for number, line in enumerate([*re.split(r"\r\n?|\n", source), ""], 1):
         cells = line.split()
-        if len(cells) > 1 and not line.startswith(("-DOCSTART-", "# ")):
+        if len(cells) > 1 and not (line.startswith("-DOCSTART-") or (cells[0] == "#" and len(cells) > 2 and not words)):
             words.append((cells[0], cells[-1]))
         elif len(cells) == 1:
             raise InputError(f"Line {number} has no label. Write the token, a tab and the label, or O for none.")
@@ -85,10 +86,10 @@ def _from_words(words: Sequence[tuple[str, str]], spell: Callable[[str], str | N
     tags: list[Tag] = []
     start = 0
     for word, written in words:
-        label, end = re.sub(r"^[BI]-", "", written, flags=re.IGNORECASE), start + len(word)
+        label, end = re.sub(r"^[BIES]-", "", written, flags=re.IGNORECASE), start + len(word)
         label = spell(label) or label
         follows = tags and tags[-1].span.end == start - 1 and tags[-1].label == label
-        if follows and not written.upper().startswith("B-"):
+        if follows and not written.upper().startswith(("B-", "S-")):
             tags[-1] = Tag(Span(tags[-1].span.start, end), label)
         elif label.upper() != "O":
             tags.append(Tag(Span(start, end), label))

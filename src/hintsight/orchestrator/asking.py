@@ -43,6 +43,7 @@ class Asker:
         nameless = [case for case in cases if case.question.one_sentence and case.label in ("positive", "negative")]
         for case in run_chain(answer_step(self.model, "aspect", "aspect", 1), nameless):
             case.hops.insert(0, case.hops.pop())
+            case.error = None  # the label stands without an aspect
 
     def _pose(self, task: Task) -> list[Question]:
         questions = pose(self.model, task.review, task.target, task.start, self.labels, task.sentence)
@@ -60,7 +61,10 @@ class Asker:
     def _readable(self, questions: list[Question], foreign: Callable[[str], bool]) -> list[Question]:
         if not self.model.english_only:
             return questions
-        return [question for question in questions if not foreign(question.window_text)]
+        # One short sentence is too little to tell a language by.
+        return [
+            own for own in questions if not (foreign(own.window_text) or (own.one_sentence and foreign(own.review)))
+        ]
 
     def _unreadable(self, task: Task) -> Finding:
         fix = "Teach it examples, or use openai or a multilingual compatible:NAME@URL."

@@ -1,7 +1,8 @@
 """AEP as the fallback when a model fails, and as the second opinion when its votes split."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from hintsight.errors import ModelError, OutOfMemoryError
 from hintsight.findings import Finding
@@ -36,9 +37,9 @@ class Standby:
         failed = [i for i, finding in enumerate(findings) if finding.status == "failed" and self.models]
         return revised(tasks, findings, failed, self, _rescued)
 
-    def consult(self, tasks: Sequence[Task], findings: list[Finding]) -> list[Finding]:
+    def consult(self, tasks: Sequence[Task], findings: list[Finding], remote: Collection[str]) -> list[Finding]:
         split = [i for i, finding in enumerate(findings) if _is_split(finding) and self.models]
-        return revised(tasks, findings, split, self, _weighed)
+        return revised(tasks, findings, split, self, partial(_weighed, remote))
 
 
 def _rescued(failed: Finding, aep: Finding) -> Finding:
@@ -51,8 +52,10 @@ def _is_split(finding: Finding) -> bool:
     return finding.method == "thor" and finding.label is not None and len(finding.hops[-1].candidates) > 1
 
 
-def _weighed(chain: Finding, aep: Finding) -> Finding:
-    if aep.label in (None, chain.label) or (aep.confidence or 0) < _SURE_ENOUGH:
+def _weighed(remote: Collection[str], chain: Finding, aep: Finding) -> Finding:
+    """AEP can only side with the minority. It was not measured against API models, so it overrules none."""
+    minority = [candidate.text for candidate in chain.hops[-1].candidates[1:]]
+    if aep.label not in minority or (aep.confidence or 0) < _SURE_ENOUGH or chain.model in remote:
         return chain.changed(second_opinion=aep if aep.label else None)
     tally = " to ".join(str(candidate.votes) for candidate in chain.hops[-1].candidates)
     return aep.changed(

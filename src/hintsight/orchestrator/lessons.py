@@ -19,6 +19,7 @@ from hintsight.models.encoder import TokenEncoder
 from hintsight.orchestrator.reading import Reader
 from hintsight.orchestrator.tasks import Task
 from hintsight.store.examples import Example, review_key
+from hintsight.text.language import is_foreign
 from hintsight.text.spans import Span, find_mentions
 from hintsight.text.words import content_words, is_negated
 
@@ -96,8 +97,9 @@ class Lessons:
         if decided.label == finding.label:
             return finding.changed(**decided.model_dump(include={"confidence", "probabilities", "unsure"}))
         why = "has this very case" if counsel.taught else "has similar cases"
+        earlier = f"{finding.model} failed: {finding.reason}" if finding.status == "failed" else finding.fallback
         return decided.changed(
-            fallback=f"The example set {self.name!r} {why}.",
+            fallback=f"{earlier or ''} The example set {self.name!r} {why}.".strip(),
             implicit=finding.implicit if decided.polarity else None,
             aspect=finding.aspect if decided.polarity else None,
             second_opinion=finding.changed(examples=[]) if finding.label else None,
@@ -133,11 +135,24 @@ class Lessons:
         taught = {span for own in examples if own.target for span in find_mentions(text, own.target)}
         return sorted(taught.union(span for span in found if not any(map(span.overlaps, taught))))
 
+    def with_taught_whole(self, group: list[Task]) -> list[Task]:
+        """A review that was taught as a whole is judged as a whole too."""
+        text = group[0].review
+        covered = any(not task.target and task.place.passage.strip() == text.strip() for task in group)
+        taught = any(not own.target for own in self._by_review.get(review_key(text), []))
+        return [*group, Task(text)] if taught and not covered else group
+
     def _counsel(self, task: Task, words: np.ndarray, advice: Advice) -> Counsel:
         near = [self.embedded[row].example for row in advice.rows]
         sentence = task.review[slice(*task.sentence)] if task.sentence else None
-        places = places_of(sentence or task.review, task.target, task.start)
-        taught = next((self._by_place[own] for own in places if own in self._by_place), None)
+        (mention, *whole), text = places_of(sentence or task.review, task.target, task.start), sentence or task.review
+        # Asked about every mention at once, any of them counts. The latest correction wins.
+        fitting = [
+            own
+            for own in self._by_review.get(review_key(text), [])
+            if own.place in (mention, *whole) or own.place.startswith(f"{mention} #")
+        ]
+        taught = max(fitting, default=None)
         twins = [
             (example.label, _TWIN_SHARE * share)
             for example, share in zip(near, advice.twin.tolist(), strict=True)
@@ -153,10 +168,6 @@ class Lessons:
     def _adviser(self) -> Adviser:
         topics, targets, errors = (np.array([own[i] for own in self.embedded], np.float32) for i in (1, 3, 4))
         return Adviser(Points(topics, targets), errors)
-
-    @cached_property
-    def _by_place(self) -> dict[str, Example]:
-        return {own.example.place: own.example for own in self.embedded}
 
     @cached_property
     def _by_review(self) -> dict[str, list[Example]]:
@@ -176,5 +187,7 @@ def _says_the_same(asked: Place, taught: Place) -> bool:
     """Embeddings hardly notice a negation, or which of two things in one review is meant."""
     if review_key(asked.review) == review_key(taught.review) and not asked.sentence:
         return False
+    if is_foreign(asked.passage) and content_words(asked.passage) != content_words(taught.passage):
+        return False  # its negations are not known
     same_target = content_words(asked.target or "") == content_words(taught.target or "")
     return same_target and is_negated(asked.passage) == is_negated(taught.passage)

@@ -48,9 +48,10 @@ class Orchestrator:
         lessons, method = self.lessons, self.policy.method
         tagger = lessons.tagger(method) if lessons and method in EXAMPLE_METHODS else self.team.encoder(patient=False)
         targets = list(map(tagger.targets, self._reader.read(texts)))
-        return self._reader.discover(
-            texts, list(map(lessons.with_taught_targets, texts, targets)) if lessons else targets
-        )
+        if not lessons:
+            return self._reader.discover(texts, targets)
+        groups = self._reader.discover(texts, list(map(lessons.with_taught_targets, texts, targets)))
+        return list(map(lessons.with_taught_whole, groups))
 
     def judge(self, tasks: Sequence[Task]) -> list[Finding]:
         batches = [tasks[first : first + _TASKS_AT_ONCE] for first in range(0, len(tasks), _TASKS_AT_ONCE)]
@@ -84,7 +85,7 @@ class Orchestrator:
             findings = [sure.get(i) or next(asked) for i in range(len(tasks))]
             findings = escalate(tasks, findings, partial(self._ask, senior, "thor"), self.policy.escalate_below)
         standby = Standby(self.team.standbys, self.policy.labels)
-        findings = standby.rescue(tasks, standby.consult(tasks, findings))
+        findings = standby.rescue(tasks, standby.consult(tasks, findings, self.team.remote_models))
         return self._in_other_languages(tasks, findings) if self.policy.fallback else findings
 
     def _ask(self, model: Lazy[Model], method: str, tasks: Sequence[Task]) -> list[Finding]:

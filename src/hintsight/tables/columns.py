@@ -11,6 +11,8 @@ from hintsight.errors import InputError
 
 _TEXT_WORDS = frozenset({"text", "review", "comment", "content", "body", "feedback", "sentence", "message", "tweet"})
 _QUALIFIERS = frozenset({"verified", "customer", "user", "full", "product", "guest", "original", "raw"})
+# Scripts without spaces have about two characters to a word.
+_WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]{1,2}|[^\s\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]+")
 # How much wordier one column must be than the next to be taken unasked.
 _CLEAR_LEAD = 2
 
@@ -78,8 +80,27 @@ def _text_column(columns: Sequence[str], rows: Sequence[Mapping[str, Any]]) -> s
     exact = find_column(columns, "text")
     if exact and (exact in wordy or not _filled(rows, exact)):
         return exact
+    named = [column for column in wordy if names_reviews(column) and not _is_category(_filled(rows, column))]
+    if (
+        nested := [
+            own
+            for own in columns
+            if names_reviews(own) and _mostly(isinstance(c, dict | list) for c in _filled(rows, own))
+        ]
+    ) and not named:
+        raise InputError(f"The reviews are nested inside {nested[0]!r}. Save one on each row, as plain text.")
+    others = [column for column in wordy if lengths[column] >= 2]
+    full = [column for column in others if len(_filled(rows, column)) > len(rows) / 2]
+    if (
+        named
+        and all(len(_filled(rows, own)) < len(rows) / 2 for own in named)
+        and any("review" in own.casefold() for own in full)
+    ):
+        raise InputError(
+            f"Cannot tell which column holds the reviews. Pass --text-column with one of: {_listed([*named, *full])}."
+        )
     # A long column of another name (the owner's reply, an address) must not displace the reviews.
-    candidates = [column for column in wordy if names_reviews(column)] or [c for c in wordy if lengths[c] >= 2]
+    candidates = named or others
     if len(candidates) == 1 or (candidates and lengths[candidates[0]] >= _CLEAR_LEAD * lengths[candidates[1]]):
         return candidates[0]
     choices = _listed(candidates or columns)
@@ -93,7 +114,12 @@ def _filled(rows: Sequence[Mapping[str, Any]], column: str) -> list[Any]:
 def _mean_words(cells: Sequence[Any]) -> float:
     if not _mostly(isinstance(cell, str) and _is_wordy(cell) for cell in cells):
         return 0
-    return fmean(len(as_text(cell).split()) for cell in cells)
+    return fmean(len(_WORD.findall(as_text(cell))) for cell in cells)
+
+
+def _is_category(cells: Sequence[Any]) -> bool:
+    """As a column "Feedback" is that holds only Positive and Negative."""
+    return len(cells) >= 20 and len(distinct := set(map(as_text, cells))) <= 5 and _mean_words(list(distinct)) < 2
 
 
 def _is_wordy(cell: Any) -> bool:

@@ -15,6 +15,7 @@ SEPARATORS = ",\t;|"
 NO_SEPARATOR = "\x1f"
 SAMPLE_ROWS = 200
 _HEADER_WITHIN = 20
+_TITLE_LINES = 6
 _LONGEST_NAME = 150
 _NUMBER_OR_SENTENCE = re.compile(r"[\d.,:/ -]+|.*\w+ \w+[.!]", re.DOTALL)
 
@@ -50,7 +51,10 @@ def find_layout(samples: Mapping[str, Rows], text_column: str | None) -> Layout:
         return regular
     if best:
         return Layout(NO_SEPARATOR, best.header)
-    raise InputError("Found no header row. Add a first line that names the columns, such as: text,target")
+    raise InputError(
+        "Found no header row. Add a first line that names the columns, such as: text,target. "
+        "If there is one, name its column of reviews with --text-column."
+    )
 
 
 def find_header(rows: Rows, text_column: str | None) -> int:
@@ -107,8 +111,17 @@ def _regular_layout(samples: Mapping[str, Rows]) -> Layout | None:
         for width, count in widths.most_common(1):
             index = next((i for i, cells in enumerate(rows[:_HEADER_WITHIN]) if _width(cells) > width / 2), None)
             if index is not None and width > 1 and count > widths.total() * 0.6 and _are_names(rows[index]):
-                found.append((count, width, Layout(separator, index)))
+                found.append((count, width, Layout(separator, _below_title_block(rows, index))))
     return max(found)[2] if found else None
+
+
+def _below_title_block(rows: Rows, first: int) -> int:
+    """A few lines such as "Product | Acme Phone", then an empty row, may stand above the real header."""
+    gap = next((i for i in range(first, min(first + _TITLE_LINES, len(rows))) if not _width(rows[i])), None)
+    below = next((i for i in range(gap or len(rows), len(rows)) if _width(rows[i])), None)
+    if below is None or _are_identifiers(rows[first]) or _width(rows[below]) < _width(rows[first]):
+        return first
+    return below if _are_identifiers(rows[below]) and _are_names(rows[below]) else first
 
 
 def _are_names(cells: list[str]) -> bool:

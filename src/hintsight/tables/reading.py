@@ -12,6 +12,7 @@ from hintsight.spool import Spool
 from hintsight.tables import structured
 from hintsight.tables.columns import assign_roles
 from hintsight.tables.delimited import read_delimited
+from hintsight.tables.plain import read_plain_text
 from hintsight.tables.table import Record, Table
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -21,7 +22,7 @@ _TEXT_READERS = {
     ".jsonl": structured.read_json_lines,
     ".ndjson": structured.read_json_lines,
     ".json": structured.read_json,
-    ".txt": structured.read_plain_text,
+    ".txt": read_plain_text,
 }
 # The columns' roles are told from this many rows, spread over the file.
 _SAMPLE = 5000

@@ -1,19 +1,16 @@
-"""Files that need no search for a header: JSON, JSON lines, Parquet and plain text."""
+"""Files that need no search for a header: JSON, JSON lines and Parquet."""
 
 import json
-import re
+import math
 from collections.abc import Iterator
-from itertools import groupby, islice, pairwise
 from pathlib import Path
 from typing import Any
 
 from hintsight.errors import InputError
 from hintsight.tables.columns import names_reviews
-from hintsight.tables.delimited import Lines, read_delimited
+from hintsight.tables.delimited import Lines
 from hintsight.tables.table import Record
 
-_LINES_SAMPLED = 2000
-_HEADER_WITHIN = 20
 _JSON = json.JSONDecoder(parse_constant=lambda _: None)  # pandas and Python write NaN for a blank
 
 
@@ -45,26 +42,33 @@ def read_json(lines: Lines, text_column: str | None) -> Iterator[Record]:
 
 
 def _rows_in(content: dict[str, Any]) -> Any:
-    if {"columns", "data"} <= content.keys() and all(isinstance(row, list) for row in content["data"] or ()):
-        return [dict(zip(map(str, content["columns"]), row, strict=False)) for row in content["data"]]
-    values = list(content.values())
-    lists = {key: own for key, own in content.items() if isinstance(own, list) and own}
-    tables = {key: own for key, own in lists.items() if isinstance(own[0], dict)}
-    if len(named := [key for key in tables if len(tables) == 1 or names_reviews(key)]) == 1:
-        return tables[named[0]]
-    if tables:
-        raise InputError(f"The file holds several lists ({', '.join(map(repr, tables))}). Save only the reviews.")
-    if lists and len(lists) == len(values) and len(set(map(len, values))) == 1:
-        return [dict(zip(content, row, strict=True)) for row in zip(*values, strict=True)]
-    if len(values) == 1 and isinstance(values[0], dict) and any(isinstance(own, list) for own in values[0].values()):
-        return _rows_in(values[0])
-    if values and all(isinstance(own, dict) for own in values):
+    """None where the object holds nothing that looks like reviews."""
+    values, lists = list(content.values()), dict(_lists_in(content))
+    if lists.keys() >= {"columns", "data"} and all(isinstance(row, list) for row in lists["data"]):
+        return [dict(zip(map(str, lists["columns"]), row, strict=False)) for row in lists["data"]]
+    if values and all(isinstance(own, dict) and own and own.keys() == values[0].keys() for own in values):
         if all(key.isdigit() for key in values[0]):
-            return [{name: own.get(key) for name, own in content.items()} for key in values[0]]
-        return [{"key": key} | own for key, own in content.items()]
-    if len(lists) == 1 and names_reviews(key := next(iter(lists))):
-        return lists[key]
-    return [content]
+            return [{name: own[key] for name, own in content.items()} for key in values[0]]
+        if len(values) > 1:
+            return [{"key": key} | own for key, own in content.items()]
+    named = [key for key in lists if names_reviews(key)]
+    tables = [key for key in lists if isinstance(lists[key][0], dict)]
+    are_columns = len(values) > 1 and all(isinstance(own, list) and len(own) == len(values[0]) for own in values)
+    if are_columns and not set(named or lists) & set(tables):
+        return [dict(zip(content, row, strict=True)) for row in zip(*values, strict=True)]
+    if not named and any(names_reviews(key) and isinstance(own, str) for key, own in content.items()) and not tables:
+        return [content]
+    if len(fitting := named or tables or list(lists)) > 1:
+        raise InputError(f"The file holds several lists ({', '.join(map(repr, fitting))}). Save only the reviews.")
+    return lists[fitting[0]] if fitting else None
+
+
+def _lists_in(content: dict[str, Any]) -> Iterator[tuple[str, list[Any]]]:
+    for key, own in content.items():
+        if isinstance(own, dict):
+            yield from _lists_in(own)
+        elif isinstance(own, list) and own:
+            yield key, own
 
 
 def _parsed(source: str) -> Any:
@@ -72,37 +76,6 @@ def _parsed(source: str) -> Any:
         return _JSON.decode(source)
     except (ValueError, RecursionError):
         return None
-
-
-def read_plain_text(lines: Lines, text_column: str | None) -> Iterator[Record]:
-    """A review on each line or, where empty lines part them, in each paragraph. Excel also saves tables as .txt."""
-    sample = [line.strip("\r\n") for line in islice(lines(), _LINES_SAMPLED)]
-    filled = [line for line in sample if line.strip()]
-    if not filled:
-        raise InputError("The file is empty.")
-    names = [re.split("[\t,;|]", line.replace('"', "")) for line in filled[:_HEADER_WITHIN]]
-    # A header names the reviews, and has as many cells as the line below it unless it is the only column.
-    headed = [
-        any(map(names_reviews, own)) and (len(own) == 1 or len(below) >= len(own) > 1) for own, below in pairwise(names)
-    ]
-    is_tabbed = all("\t" in line for line in filled[:2])
-    if (
-        text_column
-        or is_tabbed
-        or any(own for own, line in zip(headed, filled, strict=False) if line is filled[0] or "\t" in line)
-    ):
-        return read_delimited(lines, text_column)
-    paragraphs = sum(filled for filled, _ in groupby(bool(line.strip()) for line in sample))
-    return _texts(lines, by_paragraph=paragraphs > max(1, len(filled) / 8))
-
-
-def _texts(lines: Lines, by_paragraph: bool) -> Iterator[Record]:
-    for filled, run in groupby(enumerate(lines(), 1), key=lambda pair: bool(pair[1].strip())):
-        if filled and by_paragraph:
-            numbers, texts = zip(*run, strict=True)
-            yield Record(numbers[0], {"text": "".join(texts).rstrip("\r\n")})
-        elif filled:
-            yield from (Record(number, {"text": line.rstrip("\r\n")}) for number, line in run)
 
 
 def read_parquet(path: Path) -> Iterator[Record]:
@@ -113,6 +86,12 @@ def read_parquet(path: Path) -> Iterator[Record]:
         with pyarrow.parquet.ParquetFile(path) as file:
             rows = (row for batch in file.iter_batches(4096) for row in batch.to_pylist())
             for number, row in enumerate(rows, 1):
-                yield Record(number, {name: None if cell != cell else cell for name, cell in row.items()})  # NaN
+                yield Record(number, {name: _parquet_cell(cell) for name, cell in row.items()})
     except (pyarrow.ArrowException, ValueError) as error:
         raise InputError(f"The file is not readable Parquet ({str(error)[:80]}). Export it again.") from None
+
+
+def _parquet_cell(cell: Any) -> Any:
+    if isinstance(cell, bytes):  # older writers do not mark their text as text
+        return cell.decode(errors="backslashreplace")
+    return None if isinstance(cell, float) and math.isnan(cell) else cell

@@ -30,7 +30,10 @@ def read_workbook(path: Path, sheet: str | None, text_column: str | None) -> tup
     except CalamineError as error:
         fix = "Remove any password, and save it again as .xlsx."
         raise InputError(f"The file is not a readable workbook ({error}). {fix}") from None
-    name = _with_reviews({name: own for name, own in sheets.items() if own.height}, text_column)
+    name = _with_reviews(
+        {name: own for name, own in sheets.items() if any(map(_is_filled, own.iter_rows() if own.height else ()))},
+        text_column,
+    )
     return name, _records(sheets[name], text_column)
 
 
@@ -42,7 +45,10 @@ def _with_reviews(sheets: dict[str, Any], text_column: str | None) -> str:
         with suppress(InputError, IndexError):
             rows = [record.cells for record in islice(_records(sheet, text_column), SAMPLE_ROWS)]
             columns[name] = assign_roles(list(rows[0]), rows, text_column, None)["text"]
-    fitting = [name for name, column in columns.items() if names_reviews(column)] or list(columns) or list(sheets)
+    # A few notes under "Comment" must not displace a long sheet whose column has another name.
+    tallest = max((sheets[name].height for name in columns), default=0)
+    named = [name for name, column in columns.items() if names_reviews(column)]
+    fitting = named if any(sheets[name].height >= tallest / 2 for name in named) else list(columns) or list(sheets)
     if len(fitting) > 1:
         raise InputError(
             f"Cannot tell which sheet has the reviews. Pass --sheet with one of: {', '.join(map(repr, fitting))}."
@@ -54,10 +60,14 @@ def _records(sheet: Any, text_column: str | None) -> Iterator[Record]:
     def rows() -> Iterator[tuple[int, list[Any]]]:
         return enumerate(([_cell(cell) for cell in cells] for cells in sheet.iter_rows()), 1)
 
-    above = next(number for number, cells in rows() if any(cell != "" for cell in cells)) - 1
+    above = next(number for number, cells in rows() if _is_filled(cells)) - 1
     sample = [[as_text(cell) for cell in cells] for _, cells in islice(rows(), above, above + SAMPLE_ROWS)]
     header_at = above + find_header(sample, text_column)
     return named_rows(lambda: islice(rows(), header_at, None))
+
+
+def _is_filled(cells: list[Any]) -> bool:
+    return any(as_text(cell).strip() for cell in cells)
 
 
 def _cell(cell: Any) -> Any:

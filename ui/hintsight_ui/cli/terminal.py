@@ -26,7 +26,7 @@ def print_result(result: Result) -> None:
     for number, finding in enumerate(result.findings):
         console.print(
             "\n" if number else "",
-            _text(f"{wording.subject(finding, result.text)}: ", "bold"),
+            _text(f"{wording.subject(finding)}: ", "bold"),
             _text(wording.verdict(finding), _COLOURS.get(finding.polarity or "", "yellow")),
             wording.qualifiers(finding),
             sep="",

@@ -105,4 +105,4 @@ def _replies(analyzer: Analyzer, review: str, targets: list[str]) -> Iterator[li
         return
     usage = sum((finding.usage for finding in findings), Usage())
     spent = [notice_message(wording.spending(usage))] if analyzer.remote else []
-    yield [*steps(pending=False), *(finding_message(own, review) for own in findings), *spent]
+    yield [*steps(pending=False), *map(finding_message, findings), *spent]

@@ -33,9 +33,9 @@ def hop_message(number: int, hop_name: str, votes: dict[str, Hop], pending: bool
     return {"role": "assistant", "content": "\n\n".join(blocks), "metadata": metadata}
 
 
-def finding_message(finding: Finding, review: str) -> Message:
+def finding_message(finding: Finding) -> Message:
     sign = _SIGNS.get(finding.polarity or "", "")
-    headline = f"{sign} **{literal(wording.subject(finding, review))}: {wording.verdict(finding)}**"
+    headline = f"{sign} **{literal(wording.subject(finding))}: {wording.verdict(finding)}**"
     lines = [f"{name}: {literal(text)}" for name, text in wording.details(finding).items()]
     if finding.method == "aep":  # its steps were not streamed
         lines += [f"{name}: {literal(line)}" for name, own in wording.trace(finding).items() for line in own]
