@@ -153,7 +153,8 @@ def test_a_store_of_format_one_opens_whole_and_a_newer_one_is_refused(tmp_path):
 
 def test_the_latest_correction_of_a_repeated_target_or_of_the_whole_review_counts(taught):
     review = "The food was good. We took the food home."
-    assert ask(analyzer := taught([(review, "food", "positive", 4)]), review, "food").polarity == "positive"
+    analyzer = taught([(review, "food", "positive", 4)])
+    assert ask(analyzer, review, "food").polarity == "positive"
     taught([(review, "food", "neutral"), (review, None, "positive")])
     assert ask(analyzer, review, {"target": "food", "start": 4}).polarity == "neutral"
     whole = analyzer.analyze(review).findings[-1]

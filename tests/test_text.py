@@ -108,3 +108,7 @@ def test_other_languages_are_told(text):
 )
 def test_short_or_sloppy_english_is_never_refused(text):
     assert not is_foreign(text)
+
+
+def test_a_target_without_spaces_is_found_beside_latin_letters():
+    assert find_mentions("这个App界面很好", "界面") == [(5, 7)]

@@ -48,7 +48,7 @@ def _whole_words(review: str, words: re.Pattern[str]) -> Iterator[Span]:
     position = 0
     while found := words.search(review, position):
         start, end = found.span()
-        if _SPACED_LETTER.search(review[max(start - 1, 0) : start] + review[end : end + 1]) or _NOT.match(review, end):
+        if is_inside_word(review, start) or is_inside_word(review, end) or _NOT.match(review, end):
             position = start + 1
         else:
             yield Span(start, end)
@@ -56,7 +56,7 @@ def _whole_words(review: str, words: re.Pattern[str]) -> Iterator[Span]:
 
 
 def is_inside_word(text: str, position: int) -> bool:
-    pair = text[position - 1 : position + 1]
+    pair = text[max(position - 1, 0) : position + 1]
     return len(pair) == 2 and all(_SPACED_LETTER.match(c) or unicodedata.category(c)[0] == "M" for c in pair)
 
 

@@ -56,7 +56,8 @@ def evaluate(
         name: own for name, own in options.for_analyzer(context).items() if name not in ("model", "method", "votes")
     }
     default = {"discovery": "auto", "few-shot": "tagger"}.get(chosen.protocol, "thor")
-    grid = (model or ([] if predictions else ["local"]), method or [default], votes or [None])
+    counts: Sequence[int | None] = votes or [None]
+    grid = (model or ([] if predictions else ["local"]), method or [default], counts)
     shared["max_cost"] = None if max_cost is None else Budget(max_cost)  # one cap for all the runs
     make = partial(cross, *grid, **shared, store=AnswerStore())
     home = load_settings().home
