@@ -125,7 +125,7 @@ class Analyzer:
             return
         for model in filter(None, (self.team.main, self.team.senior)):
             with suppress(OutOfMemoryError):
-                model(patient=False)
+                model()
         if self.remote and self.team.standbys:
             try:
                 self.team.standbys[0]()

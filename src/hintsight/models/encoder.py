@@ -21,6 +21,8 @@ from hintsight.text.spans import Span
 
 HEADS = "heads.safetensors"
 OUTSIDE, BEGINS, CONTINUES = range(3)
+# A little over a half, since more targets are missed than invented. Chosen on dev texts.
+_SURELY_OUTSIDE = 0.6
 
 
 def words_in(words: Sequence[Span], spans: Sequence[Span]) -> list[int]:
@@ -89,7 +91,7 @@ class TokenEncoder:
 
     def targets(self, reading: Reading) -> list[Span]:
         chances = self._chances("boundary", reading.vectors)
-        return reading.joined(chances[:, OUTSIDE] < 0.5, chances[:, BEGINS] > chances[:, CONTINUES])
+        return reading.joined(chances[:, OUTSIDE] < _SURELY_OUTSIDE, chances[:, BEGINS] > chances[:, CONTINUES])
 
     def labelled_targets(self, reading: Reading) -> dict[Span, str]:
         chances = {span: self.probabilities("label", reading.of([span])) for span in self.targets(reading)}

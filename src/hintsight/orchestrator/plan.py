@@ -46,7 +46,11 @@ class Orchestrator:
         if not texts:
             return []
         lessons, method = self.lessons, self.policy.method
-        tagger = lessons.tagger(method) if lessons and method in EXAMPLE_METHODS else self.team.encoder(patient=False)
+        try:
+            encoder = self.team.encoder(patient=False)
+        except ModelError as error:
+            raise ModelError(f"{error} Finding targets needs it; or name them, or pass --whole-review.") from None
+        tagger = lessons.tagger(method) if lessons and method in EXAMPLE_METHODS else encoder
         targets = list(map(tagger.targets, self._reader.read(texts)))
         if not lessons:
             return self._reader.discover(texts, targets)

@@ -1,6 +1,6 @@
 """`hintsight eval` and `hintsight rescore`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -18,6 +18,12 @@ _SUITE = (
     "starter, semeval14, mams, twitter, service, languages, aep-domains, discovery, few-shot, a named data set, "
     "a suite's .toml, or a labelled file."
 )
+_NOT_TAKEN = {
+    "judging": (),
+    "aep-domains": ("--predictions", "--model", "--method"),
+    "discovery": ("--predictions", "--report"),
+    "few-shot": ("--predictions", "--report", "--method"),
+}
 
 
 def evaluate(
@@ -61,48 +67,20 @@ def evaluate(
     shared["max_cost"] = None if max_cost is None else Budget(max_cost)  # one cap for all the runs
     make = partial(cross, *grid, **shared, store=AnswerStore())
     home = load_settings().home
-    if chosen.protocol == "judging":
-        runs = _judge(suite, selection, make, predictions or [], seed, log_dir or home / "runs")
-        return _show(runs, as_json, report)
-    if (
-        predictions
-        or (chosen.protocol == "aep-domains" and (model or method))
-        or (report and chosen.protocol != "aep-domains")
-    ):
-        raise InputError(f"{chosen.protocol} does not take one of these: --predictions, --report, --model, --method.")
-    if chosen.protocol == "aep-domains":
+    logs, protocol = log_dir or home / "runs", chosen.protocol
+    given = {"--predictions": predictions, "--report": report, "--model": model, "--method": method}
+    if unused := [name for name in _NOT_TAKEN[protocol] if given[name]]:
+        raise InputError(f"The protocol {protocol} does not take {unused[0]}. Leave it out.")
+    if protocol == "judging":
+        from hintsight_eval.judging import run_suite
+
+        _show(run_suite(suite, selection, make, predictions or [], seed, logs), as_json, report)
+    elif protocol == "aep-domains":
         from hintsight_eval.folds import run_folds
 
-        return _show(
-            run_folds(chosen, selection, home / "folds", log_dir or home / "runs", device, seed), as_json, report
-        )
-    return _score_spans(chosen, selection, make(), episodes, device, as_json)
-
-
-def _judge(
-    suite: str,
-    selection: "Selection",
-    make: Callable[..., list["Analyzer"]],
-    predictions: list[Path],
-    seed: int,
-    logs: Path,
-) -> list["Run"]:
-    from hintsight_eval.predictions import import_predictions
-    from hintsight_eval.runner import run_exam
-    from hintsight_eval.suite import load_exams
-
-    for analyzer in make(fallback=False):
-        if analyzer.remote:
-            analyzer.load()  # a missing key should not surface after an hour of other runs
-    exams = load_exams(suite, selection)
-    runs = {exam.name: [import_predictions(exam, path, logs) for path in predictions] for exam in exams}
-    for number in reversed(range(len(make()))):
-        analyzers: dict[tuple[str, ...], Analyzer] = {}  # let go in turn, so that one model is in memory at a time
-        for exam in exams:
-            if exam.labels not in analyzers:
-                analyzers = {exam.labels: make(labels=exam.labels, discover=False)[number]}
-            runs[exam.name].insert(0, run_exam(exam, analyzers[exam.labels], seed, logs))
-    return [run for own in runs.values() for run in own]
+        _show(run_folds(chosen, selection, home / "folds", logs, device, seed), as_json, report)
+    else:
+        _score_spans(chosen, selection, make(), episodes, device, as_json)
 
 
 def _score_spans(
@@ -124,7 +102,10 @@ def _score_spans(
         runs = [run for arguments in asked for run in run_episodes(*arguments)]
         grids = episode_grids(runs)
         notify(CAVEAT)
-    print_json({"runs": runs}) if as_json else print_grids(grids)
+    if as_json:
+        print_json({"runs": runs})
+    else:
+        print_grids(grids)
 
 
 def rescore(

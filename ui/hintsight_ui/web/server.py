@@ -50,6 +50,8 @@ def run_server(analyzer: Analyzer, host: str, port: int) -> None:
         raise InputError(f"Cannot listen on port {port} ({error.strerror}). Choose another with --port.") from None
     with listener:
         analyzer.load()
+        if analyzer.discover:
+            analyzer.team.encoder()  # its download would otherwise hold up the first answer, unseen
         app = build_app(analyzer)
         notify(f"Hintsight is at http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}")
         uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=2)).run([listener])
