@@ -46,6 +46,11 @@ def page():
         yield browser.new_page()
 
 
+def visit(page, url):
+    page.goto(url)
+    expect(page.get_by_label("Review", exact=True)).to_be_focused()  # or it would take the focus in mid-typing
+
+
 def send(page, review, targets=""):
     page.get_by_label("Review", exact=True).fill(review)
     page.get_by_label("Targets").fill(targets)
@@ -56,7 +61,7 @@ def send(page, review, targets=""):
 def test_a_review_is_answered_with_three_voted_hops(app, page):
     requested = []
     page.on("requestfinished", lambda request: requested.append(request.url))
-    page.goto(app)
+    visit(page, app)
     chat = send(page, "The soup was superb, but the waiter ignored us all evening.", "soup, waiter")
     for text in ("soup: positive", "waiter: negative", "Hop 1: aspect", "Hop 2: opinion", "Hop 3: polarity"):
         expect(chat).to_contain_text(text)
@@ -79,7 +84,7 @@ def test_hops_stream_and_text_stays_text(page, server):
 
     server.script = hold_the_second_hop
     with serving("--model", server.model) as url:
-        page.goto(url)
+        visit(page, url)
         expect(page.get_by_text("Reviews are sent to")).to_be_visible()
         chat = send(page, f"A bad lid.\n\n# {markup}", "lid")
         expect(chat).to_contain_text(f"5 of 5: {markup}")
@@ -107,7 +112,7 @@ def test_other_sites_and_file_routes_are_refused(app, path, headers, status):
 def test_a_fallback_says_so_and_targets_are_found_unasked(page, server):
     server.script = lambda _: failure(401)
     with serving("--model", server.model) as url:
-        page.goto(url)
+        visit(page, url)
         chat = send(page, "The soup was superb.")
         for text in ("soup: positive", "Answered by: local aep", "rejected the key", "Features:", "Prompts:"):
             expect(chat).to_contain_text(text)

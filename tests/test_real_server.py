@@ -44,7 +44,9 @@ def test_a_real_server_is_asked_and_its_replies_are_counted(smollm, monkeypatch,
     monkeypatch.setenv("HINTSIGHT_API_CONCURRENCY", "1")
     monkeypatch.setenv("HINTSIGHT_API_TIMEOUT", "300")
     reviews = ["I love this kettle.", "The kettle is terrible.", "Great kettle!"]
-    findings = [result.findings[0] for result in Analyzer(smollm, method, 2).analyze_many(reviews, ["kettle"])]
+    findings = [
+        result.findings[0] for result in Analyzer(smollm, method, 2, fallback=False).analyze_many(reviews, ["kettle"])
+    ]
     assert any(ballot.text for finding in findings for ballot in finding.hops[0].ballots)
     for finding in findings:
         assert finding.usage.requests == sum(len(hop.ballots) for hop in finding.hops)

@@ -7,7 +7,6 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
-import numpy as np
 import pytest
 import torch
 
@@ -15,8 +14,7 @@ from fakes import SMALL_T5
 from hintsight import Analyzer, ModelError
 from hintsight.methods.question import pose
 from hintsight.models.conversion import convert, converted
-from hintsight.models.ct2_runtime import CTranslate2Runtime
-from hintsight.models.devices import encoder_runtime
+from hintsight.models.ct2_runtime import CTranslate2Encoder, CTranslate2Runtime
 from hintsight.models.embedder import unit
 from hintsight.models.load import find_weights, load_model
 from hintsight.models.names import SHIPPED
@@ -68,13 +66,17 @@ def test_the_gpu_agrees_with_the_cpu():
 
 
 @pytest.mark.parametrize("part", ["encoder", "aep/classifier"])
-def test_the_encoder_runtimes_agree(part):
+def test_unquantised_encoder_runtimes_agree(part, tmp_path):
     weights = trained_weights(SHIPPED / part)
-    weights = weights if part == "encoder" else replace(weights, adapter=None)
+    adapter = weights.adapter if part == "encoder" else None
     sources = [weights.tokenizer().encode(review).ids for review in REVIEWS]
-    exact = TorchEncoder(load_encoder(weights.base, weights.adapter)).encode(sources)
-    for ours, reference in zip(encoder_runtime(weights, "cpu").encode(sources), exact, strict=True):
-        assert np.median((unit(ours) * unit(reference)).sum(axis=1)) > 0.98
+    convert(tmp_path / "encoder-exact", weights.base, adapter, quantization="float32")
+    converted_states = CTranslate2Encoder(tmp_path / "encoder-exact", "float32").encode(sources)
+    shutil.rmtree(tmp_path / "encoder-exact")
+    for ours, reference in zip(
+        converted_states, TorchEncoder(load_encoder(weights.base, adapter)).encode(sources), strict=True
+    ):
+        assert (unit(ours) * unit(reference)).sum(axis=1).min() > 0.999
 
 
 def test_samples_differ_from_each_other_and_repeat_for_a_seed(int8):

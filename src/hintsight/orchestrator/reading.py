@@ -13,8 +13,9 @@ from hintsight.orchestrator.tasks import Task, answer, place, unanswered
 from hintsight.orchestrator.team import Lazy
 from hintsight.text.spans import Span, split_sentences
 
-# How sure the encoder must be that a sentence with no target holds a view.
-_HOLDS_A_VIEW = 0.5
+# How sure the encoder must be that a sentence with no target holds a view. It is low, since the encoder
+# often doubts a view that is only implied, and a sentence that proves neutral is dropped anyway.
+_HOLDS_A_VIEW = 0.25
 
 
 @dataclass
