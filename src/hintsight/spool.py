@@ -6,6 +6,7 @@ import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator
 from datetime import date, datetime, time, timedelta
+from itertools import islice
 from typing import Any, Generic, TypeVar
 
 # No file's own keys can clash with this one, since JSON and spreadsheets do not keep half a character.
@@ -30,6 +31,10 @@ class Spool(Generic[Item]):
 
     def __len__(self) -> int:
         return self._count
+
+    def spread(self, most: int) -> list[Item]:
+        """At most this many items, at even steps through all of them."""
+        return list(islice(self, 0, None, self._count // most + 1))
 
     def __iter__(self) -> Iterator[Item]:
         position, decode = 0, json.JSONDecoder(object_hook=_decoded).decode

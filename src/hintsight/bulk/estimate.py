@@ -1,7 +1,6 @@
 """What a run will cost and how long it will take."""
 
 from datetime import timedelta
-from itertools import islice
 from typing import NamedTuple
 
 from hintsight.analyzer import Analyzer
@@ -35,7 +34,7 @@ class Quote(NamedTuple):
 
 def quote(analyzer: Analyzer, reviews: Spool[Fields]) -> Quote:
     """From the prompts of a sample. Nothing is sent."""
-    sample = list(islice(reviews, 0, None, len(reviews) // _SAMPLE + 1))
+    sample = reviews.spread(_SAMPLE)
     tasks, settings, team = analyzer.tasks_of(sample), load_settings(), analyzer.team
     stages = [(team.main, "direct", 1.0), (team.senior, "thor", _ESCALATED_SHARE)]
     requests, cost = 0.0, 0.0

@@ -7,7 +7,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from functools import lru_cache
-from itertools import islice
 
 from dateutil import parser
 
@@ -50,7 +49,7 @@ class Split:
 
 def choose_splits(table: Table, asked: Sequence[str], day_first: bool | None) -> list[Split]:
     """Unless some are asked for: dates whose order is clear, and columns with few values."""
-    sample = list(islice(table.records, 0, None, len(table.records) // _SAMPLE + 1))
+    sample = table.records.spread(_SAMPLE)
     columns = [named_column(table.columns, name) for name in asked]
     splits: list[Split] = []
     for column in columns or [own for own in table.columns if own not in table.roles.values()]:

@@ -8,7 +8,7 @@ from hintsight.errors import ModelError, OutOfMemoryError
 from hintsight.findings import Finding
 from hintsight.models.protocol import Model
 from hintsight.orchestrator.asking import Asker
-from hintsight.orchestrator.tasks import Task, revised, unanswered
+from hintsight.orchestrator.tasks import Task, failure_of, revised, unanswered
 from hintsight.orchestrator.team import Lazy
 
 # AEP overrules a split vote only when it is this sure. Chosen on dev rows: see docs/results.md.
@@ -44,7 +44,7 @@ class Standby:
 
 def _rescued(failed: Finding, aep: Finding) -> Finding:
     if aep.label:
-        return aep.changed(fallback=f"{failed.model} failed: {failed.reason}", provisional=True)
+        return aep.changed(fallback=failure_of(failed), provisional=True)
     return failed.changed(reason=f"{failed.reason} The fallback could not answer either: {aep.reason}")
 
 

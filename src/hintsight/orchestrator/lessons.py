@@ -17,7 +17,7 @@ from hintsight.methods.fewshot.support import Place
 from hintsight.models.embedder import Embedder, unit
 from hintsight.models.encoder import TokenEncoder
 from hintsight.orchestrator.reading import Reader
-from hintsight.orchestrator.tasks import Task
+from hintsight.orchestrator.tasks import Task, failure_of
 from hintsight.store.examples import Example, review_key
 from hintsight.text.language import is_foreign
 from hintsight.text.spans import Span, find_mentions
@@ -97,7 +97,7 @@ class Lessons:
         if decided.label == finding.label:
             return finding.changed(**decided.model_dump(include={"confidence", "probabilities", "unsure"}))
         why = "has this very case" if counsel.taught else "has similar cases"
-        earlier = f"{finding.model} failed: {finding.reason}" if finding.status == "failed" else finding.fallback
+        earlier = failure_of(finding) or finding.fallback
         return decided.changed(
             fallback=f"{earlier or ''} The example set {self.name!r} {why}.".strip(),
             implicit=finding.implicit if decided.polarity else None,

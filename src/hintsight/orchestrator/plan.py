@@ -13,7 +13,7 @@ from hintsight.orchestrator.fallback import Standby
 from hintsight.orchestrator.languages import is_read_by_encoder
 from hintsight.orchestrator.lessons import Lessons
 from hintsight.orchestrator.reading import Reader
-from hintsight.orchestrator.tasks import Task, revised, unanswered
+from hintsight.orchestrator.tasks import Task, failure_of, revised, unanswered
 from hintsight.orchestrator.team import EXAMPLE_METHODS, Lazy, Team
 
 # Targets judged at once: enough to fill the model's batches, and few enough to keep memory flat.
@@ -129,5 +129,5 @@ class Orchestrator:
 def _read_by_encoder(first: Finding, tagged: Finding) -> Finding:
     if not tagged.label:
         return first
-    why = f"{first.model} failed: {first.reason}" if first.status == "failed" else "Flan-T5 reads only English."
+    why = failure_of(first) or "Flan-T5 reads only English."
     return tagged.changed(fallback=why, provisional=first.provisional)

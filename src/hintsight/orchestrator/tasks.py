@@ -43,6 +43,11 @@ def unanswered(task: Task, status: Status, method: str, model: str, reason: str)
     return Finding(**about, status=status, method=method, model=model, reason=reason, provisional=status == "failed")
 
 
+def failure_of(finding: Finding) -> str | None:
+    """Why another model had to answer, if this one failed."""
+    return f"{finding.model} failed: {finding.reason}" if finding.status == "failed" else None
+
+
 def answer(
     review: str, label: str, probabilities: Mapping[str, float] | None, evidence: Span | None, split: bool = False
 ) -> dict[str, Any]:

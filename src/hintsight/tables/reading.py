@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import islice
 from pathlib import Path
 
 import charset_normalizer
@@ -108,5 +107,5 @@ def _table(
     records = Spool(map(noted, read), Record)
     if not records:
         raise InputError("The file has a header but no rows.")
-    sample = [record.cells for record in islice(records, 0, None, len(records) // _SAMPLE + 1)]
+    sample = [record.cells for record in records.spread(_SAMPLE)]
     return Table(path, list(columns), records, assign_roles(list(columns), sample, text_column, target_column), origin)
