@@ -11,6 +11,8 @@ from safetensors.torch import save_file
 from hintsight.models.manifest import ADAPTER
 from hintsight.models.torch_runtime import fastest_dtype
 
+ADAPTER_SHAPE = "adapter_config.json"
+
 
 def mixed_precision(network: Any) -> Any:
     device = next(network.parameters()).device.type
@@ -23,4 +25,5 @@ def save_adapter(network: Any, folder: Path) -> None:
     # Written by hand, because peft's own file records the base model's path on this machine.
     config = network.peft_config["default"]
     shape = {"r": config.r, "lora_alpha": config.lora_alpha, "target_modules": sorted(config.target_modules)}
-    (folder / "adapter_config.json").write_text(json.dumps({"peft_type": "LORA", **shape}) + "\n", encoding="utf-8")
+    shape |= {"exclude_modules": config.exclude_modules} if config.exclude_modules else {}
+    (folder / ADAPTER_SHAPE).write_text(json.dumps({"peft_type": "LORA", **shape}) + "\n", encoding="utf-8")

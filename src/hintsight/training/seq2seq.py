@@ -1,5 +1,6 @@
 """Teaching a T5 to answer prompts: preparing the network, batching, the loss, and saving."""
 
+import json
 import random
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,9 +14,13 @@ from tokenizers import Tokenizer
 from hintsight.models.manifest import ADAPTER
 from hintsight.models.torch_runtime import encoder_inputs, fastest_dtype, load_t5, padded
 from hintsight.models.weights import Weights
-from hintsight.training.networks import mixed_precision, save_adapter
+from hintsight.training.int8 import freeze_in_int8
+from hintsight.training.networks import ADAPTER_SHAPE, mixed_precision, save_adapter
 
 _ADAPTED = ["o", "q", "v", "wo"]
+_RANK = 16
+# In a deeper encoder the lower layers stay as they are, which spares their backward pass.
+_ADAPTED_ENCODER_LAYERS = 12
 # An answer's first token carries the decision. At full weight the many that follow would drown it.
 _LATER_TOKEN_WEIGHT = 0.3
 
@@ -33,7 +38,8 @@ class Encoded(NamedTuple):
     answer: list[int]
 
 
-def trainable_t5(start: Weights, full: bool, device: str, rank: int = 16) -> Any:
+def trainable_t5(start: Weights, full: bool, device: str, rank: int | None = None) -> Any:
+    """With no `rank`, an adapter keeps the one that it has."""
     # On a CPU, dropout's random numbers and the fused attention's backward pass each cost a large share of a step.
     options: dict[str, Any] = (
         {"dropout_rate": 0.0, "attn_implementation": "eager"} if device == "cpu" or not full else {}
@@ -45,10 +51,23 @@ def trainable_t5(start: Weights, full: bool, device: str, rank: int = 16) -> Any
         for block in network.modules():
             if hasattr(block, "act"):
                 block.act = torch.nn.GELU("tanh")  # the same function, in one pass over memory
-    network = get_peft_model(network, LoraConfig(r=rank, lora_alpha=2 * rank, target_modules=_ADAPTED))
+    shape = _adapter_shape(start, network.config.num_layers)
+    rank = rank or shape["r"]
+    config = LoraConfig(r=rank, lora_alpha=2 * rank, target_modules=_ADAPTED, exclude_modules=shape.get("exclude_modules"))
+    network = get_peft_model(network, config)
     if start.adapter:
         set_peft_model_state_dict(network, _at_rank(load_file(start.adapter / ADAPTER), rank))
+    if device == "cpu":
+        freeze_in_int8(network.get_encoder())
+        freeze_in_int8(network.get_decoder())
     return network.to(device)
+
+
+def _adapter_shape(start: Weights, encoder_layers: int) -> dict[str, Any]:
+    if start.adapter:
+        return dict(json.loads((start.adapter / ADAPTER_SHAPE).read_bytes()))
+    lower = "|".join(map(str, range(encoder_layers - _ADAPTED_ENCODER_LAYERS)))
+    return {"r": _RANK, "exclude_modules": rf"encoder\.block\.({lower})\..*" if lower else None}
 
 
 def _at_rank(adapter: dict[str, torch.Tensor], rank: int) -> dict[str, torch.Tensor]:

@@ -35,6 +35,7 @@ class Recipe:
     full: bool = False
     revising: bool = True
     seed: int = 0
+    rank: int | None = None
 
 
 @dataclass
@@ -73,7 +74,7 @@ def train_thor(mix: Mix, start: str, folder: Path, recipe: Recipe, device: str =
         raise InputError("That leaves no rows to train on. Raise --epochs.")
     weights, device = find_weights(start), choose_device(device)
     torch.manual_seed(recipe.seed)
-    network = trainable_t5(weights, recipe.full, device)
+    network = trainable_t5(weights, recipe.full, device, recipe.rank)
     runtime = TorchRuntime(network, batch_size=64)
     model = LocalModel(start, weights.revision, load_prompts("tuned"), weights.tokenizer(), runtime, seed=recipe.seed)
     rate = recipe.learning_rate or (1e-4 if recipe.full else 3e-4 if weights.manifest else 6e-4)

@@ -65,7 +65,7 @@ def tune(
     if not (folder / MANIFEST).exists():
         rng, tokenizer, full = random.Random(seed), start.tokenizer(), tuning.rank is None
         torch.manual_seed(seed)
-        network = trainable_t5(start, full, device, tuning.rank or 0)
+        network = trainable_t5(start, full, device, tuning.rank)
         schedule = scheduled(lessons, max(1, round(len(lessons) * tuning.epochs)), rng)
         checked = rng.sample(dev, min(len(dev), _ROWS_IN_A_DEV_CHECK))
         plan = Plan(len(schedule), tuning.learning_rate, folder, identity_of(start.revision, tuning, schedule, checked))
