@@ -12,7 +12,7 @@ from hintsight_eval.plots import draw_plots
 from hintsight_eval.runlog import Entry, Run
 from hintsight_eval.summary import by_exam, pairs
 
-_MOST_DISAGREEMENTS = 300
+_MOST_ROWS = 300
 _PROVENANCE = {
     "name": "Run",
     "model_revision": "Model revision",
@@ -42,15 +42,30 @@ def write_report(path: Path, runs: Sequence[Run], summary: dict[str, Any]) -> No
         scratch.write_text(template.render(exams=exams), encoding="utf-8")
 
 
+def error_grid(run: Run) -> Grid:
+    wrong = [entry for entry in run.entries if entry.predicted != entry.label]
+    wrong.sort(key=lambda entry: -(entry.finding.confidence or 0))
+    rows = [[*_asked(entry), _answer(entry)] for entry in wrong[:_MOST_ROWS]]
+    title = f"{run.header.data}: {run.name} is wrong on {len(wrong):,} rows, the surest first{_cut(len(wrong))}"
+    return Grid(title, ["Review", "Target", "Gold", "Answer"], rows)
+
+
+def _cut(rows: int) -> str:
+    return f" (the first {_MOST_ROWS} are shown)" if rows > _MOST_ROWS else ""
+
+
+def _asked(entry: Entry) -> list[str]:
+    return [entry.text, entry.finding.target or "(whole review)", entry.label]
+
+
 def _disagreements(first: Run, second: Run) -> Grid:
     rows = [
-        [one.text, one.finding.target or "(whole review)", one.label, _answer(one), _answer(other)]
+        [*_asked(one), _answer(one), _answer(other)]
         for one, other in zip(first.entries, second.entries, strict=True)
         if one.predicted != other.predicted
     ]
-    cut = f" (the first {_MOST_DISAGREEMENTS} are shown)" if len(rows) > _MOST_DISAGREEMENTS else ""
-    title = f"{first.name} and {second.name} disagree on {len(rows):,} rows{cut}"
-    return Grid(title, ["Review", "Target", "Gold", first.name, second.name], rows[:_MOST_DISAGREEMENTS])
+    title = f"{first.name} and {second.name} disagree on {len(rows):,} rows{_cut(len(rows))}"
+    return Grid(title, ["Review", "Target", "Gold", first.name, second.name], rows[:_MOST_ROWS])
 
 
 def _answer(entry: Entry) -> str:

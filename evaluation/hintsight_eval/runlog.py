@@ -2,7 +2,9 @@
 
 import json
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -33,6 +35,12 @@ class Header(BaseModel):
     escalate_below: float | None = None
     examples: str | None = None
 
+    @property
+    def name(self) -> str:
+        votes = f" ×{self.votes}" if (self.votes or 1) > 1 else ""
+        senior = f" to {self.escalate_to}" if self.escalate_to else ""
+        return f"{self.model} {self.method}{votes}{senior}{f' with {self.examples}' if self.examples else ''}"
+
 
 class Entry(BaseModel):
     """`seconds` is the row's share of its batch's time. A row that was asked `alone` gives a latency."""
@@ -58,10 +66,7 @@ class Run:
 
     @property
     def name(self) -> str:
-        votes = f" ×{self.header.votes}" if (self.header.votes or 1) > 1 else ""
-        senior = f" to {self.header.escalate_to}" if self.header.escalate_to else ""
-        taught = f" with {self.header.examples}" if self.header.examples else ""
-        return f"{self.header.model} {self.header.method}{votes}{senior}{taught}"
+        return self.header.name
 
 
 def append_lines(path: Path, lines: Iterable[BaseModel]) -> None:
@@ -91,3 +96,13 @@ def read_finished_run(path: Path) -> Run:
         done = f"{len(run.entries):,} of {run.header.rows:,} rows"
         raise InputError(f"{path} is unfinished ({done}). Run its hintsight eval command again to finish it.")
     return run
+
+
+def past_runs(folder: Path) -> dict[Path, str]:
+    """A line about each log, the latest first."""
+    found = {}
+    for path in sorted(folder.glob("*.jsonl"), reverse=True):
+        with suppress(OSError, ValueError), path.open("rb") as file:
+            header, ended = Header.model_validate_json(file.readline()), datetime.fromtimestamp(path.stat().st_mtime)
+            found[path] = f"{header.data}: {header.name}, {ended:%Y-%m-%d %H:%M}"
+    return found

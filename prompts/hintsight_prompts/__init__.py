@@ -38,6 +38,15 @@ class PromptSet:
 
 @cache
 def load_prompts(name: str) -> PromptSet:
-    source = (Path(__file__).parent / "templates" / f"{name}.toml").read_text(encoding="utf-8")
+    source = _source(name)
     fields: dict[str, Any] = {"implicit_words": {}, "stance_words": {}} | tomllib.loads(source)
     return PromptSet(name=name, digest=hashlib.sha256(source.encode()).hexdigest()[:8], **fields)
+
+
+@cache
+def load_agent_prompts() -> dict[str, Any]:
+    return tomllib.loads(_source("agent"))
+
+
+def _source(name: str) -> str:
+    return (Path(__file__).parent / "templates" / f"{name}.toml").read_text(encoding="utf-8")

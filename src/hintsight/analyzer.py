@@ -6,16 +6,19 @@ from functools import partial
 from itertools import compress, islice
 from typing import Any
 
+from pydantic import SecretStr
+
 from hintsight import limits
 from hintsight.errors import InputError, ModelError, OutOfMemoryError
 from hintsight.findings import POLARITIES, Finding, Hop, Result
 from hintsight.models.encoder import TokenEncoder
 from hintsight.models.guards import Budget
+from hintsight.models.load import load_model
 from hintsight.models.protocol import Model
 from hintsight.orchestrator.plan import Orchestrator, Policy
 from hintsight.orchestrator.tasks import Task
 from hintsight.orchestrator.teacher import Teacher
-from hintsight.orchestrator.team import EXAMPLE_METHODS, assemble, method_for
+from hintsight.orchestrator.team import EXAMPLE_METHODS, Shelf, assemble, method_for
 from hintsight.progress import notify
 from hintsight.reviews import Review, ReviewLike, TargetLike, check_review, check_reviews
 from hintsight.settings import load_settings
@@ -45,6 +48,10 @@ class Analyzer:
         labels: Sequence[str] = POLARITIES,
         store: AnswerStore | None = None,
         encoder: TokenEncoder | None = None,
+        api_key: SecretStr | None = None,
+        shelf: Shelf | None = None,
+        example_store: ExampleStore | None = None,
+        send_examples: bool = True,
     ) -> None:
         self.method = method_for(model, method)
         if votes is None:  # `auto` is for speed, and five votes take three times as long for no measured gain
@@ -61,14 +68,16 @@ class Analyzer:
         if self.method in EXAMPLE_METHODS and not examples:
             raise InputError(f"{self.method} judges by examples. Teach a set, and name it with --examples.")
         budget = Budget(max_cost) if isinstance(max_cost, int | float) else max_cost
-        self.team = assemble(model, self.method, escalate_to, fallback, encoder, device, seed, store, budget)
+        load = partial(load_model, store=store, budget=budget, api_key=api_key)
+        self.team = assemble(model, self.method, escalate_to, fallback, encoder, device, seed, load, shelf or Shelf())
         below = load_settings().escalate_below
-        self.policy = Policy(self.method, self.votes, self.labels, bool(fallback), below, capped=bool(budget))
+        self.policy = Policy(self.method, self.votes, self.labels, bool(fallback), below, bool(budget), send_examples)
         self.model_name = (self.team.main or self.team.encoder).name
         self.remote_models = sorted(self.team.remote_models)
         self.remote = bool(self.remote_models)
         self.examples, self.discover, self.seed = examples, discover, seed
-        self.teacher = Teacher(ExampleStore(store.path if store else None), examples, self.team) if examples else None
+        example_store = example_store or ExampleStore(store.path if store else None)
+        self.teacher = Teacher(example_store, examples, self.team) if examples else None
         # Enough to make the same analyzer in another process.
         self.options: dict[str, Any] = {"model": model, "method": method, "votes": votes, "examples": examples}
         self.options |= {"discover": discover, "fallback": fallback, "escalate_to": escalate_to, "device": device}
@@ -81,13 +90,17 @@ class Analyzer:
         return (self.team.main or self.team.encoder)()
 
     def analyze(
-        self, text: str, targets: Iterable[TargetLike] | None = None, on_hop: Callable[[int, Hop], None] | None = None
+        self,
+        text: str,
+        targets: Iterable[TargetLike] | None = None,
+        on_hop: Callable[[int, Hop], None] | None = None,
+        on_tasks: Callable[[list[Task]], None] | None = None,
     ) -> Result:
         """One finding for each target. Without any, the review's own targets are found.
 
-        `on_hop` gets the target's index, as in `tasks_of`, and each hop as it ends.
+        `on_tasks` gets what will be judged. `on_hop` gets an index into that, and each hop as it ends.
         """
-        return self._analyze([check_review(text, targets)], on_hop)[0]
+        return self._analyze([check_review(text, targets)], on_hop, on_tasks)[0]
 
     def analyze_many(self, reviews: Iterable[ReviewLike], targets: Iterable[TargetLike] | None = None) -> list[Result]:
         """One result for each review, in order. A review is a string, or `{"text", "targets"}` with its own targets."""
@@ -97,9 +110,16 @@ class Analyzer:
         """What would be judged in these reviews. Nothing is sent anywhere."""
         return [task for group in self._plan(check_reviews(reviews))[1] for task in group]
 
-    def _plan(self, reviews: Sequence[Review]) -> tuple[Orchestrator, list[list[Task]]]:
+    def judge(self, tasks: Sequence[Task]) -> list[Finding]:
+        """Exactly one finding for each task, so that several analyzers' answers line up."""
+        return _marked(tasks, self._orchestrator().judge(tasks))
+
+    def _orchestrator(self) -> Orchestrator:
         self._prepare()
-        orchestrator = Orchestrator(self.team, self.policy, self.teacher.lessons() if self.teacher else None)
+        return Orchestrator(self.team, self.policy, self.teacher.lessons() if self.teacher else None)
+
+    def _plan(self, reviews: Sequence[Review]) -> tuple[Orchestrator, list[list[Task]]]:
+        orchestrator = self._orchestrator()
         open_ = [review.text for review in reviews if self.discover and not review.targets]
         found = dict(zip(open_, orchestrator.discover(open_), strict=True))
         return orchestrator, [
@@ -107,9 +127,16 @@ class Analyzer:
             for text, targets in reviews
         ]
 
-    def _analyze(self, reviews: Sequence[Review], on_hop: Callable[[int, Hop], None] | None = None) -> list[Result]:
+    def _analyze(
+        self,
+        reviews: Sequence[Review],
+        on_hop: Callable[[int, Hop], None] | None = None,
+        on_tasks: Callable[[list[Task]], None] | None = None,
+    ) -> list[Result]:
         orchestrator, groups = self._plan(reviews)
         tasks = [task for group in groups for task in group]
+        if on_tasks:
+            on_tasks(tasks)
         if on_hop:
             tasks = [task._replace(on_hop=partial(on_hop, i)) for i, task in enumerate(tasks)]
         findings = iter(orchestrator.judge(tasks))
@@ -134,11 +161,13 @@ class Analyzer:
         self._ready = True
 
 
+def _marked(tasks: Sequence[Task], findings: Sequence[Finding]) -> list[Finding]:
+    return [own.changed(one_sentence=True) if task.sentence else own for task, own in zip(tasks, findings, strict=True)]
+
+
 def _with_a_view(tasks: Sequence[Task], findings: Sequence[Finding]) -> tuple[list[Finding], list[Finding]]:
     """What is kept, and what is dropped: a sentence with no target was taken up only for its view."""
-    marked = [
-        own.changed(one_sentence=True) if task.sentence else own for task, own in zip(tasks, findings, strict=True)
-    ]
+    marked = _marked(tasks, findings)
     empty = [own.one_sentence and own.polarity == "neutral" for own in marked]
     return [own for own, drop in zip(marked, empty, strict=True) if not drop], list(compress(marked, empty))
 

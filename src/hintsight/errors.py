@@ -13,6 +13,14 @@ class LimitError(InputError):
     """An input is past a stated limit."""
 
 
+class ChoiceError(InputError):
+    """The user must pick one of `choices` for the parameter named `option`."""
+
+    def __init__(self, message: str, option: str, choices: list[str]) -> None:
+        super().__init__(message)
+        self.option, self.choices = option, choices
+
+
 class ModelError(HintsightError):
     """A model cannot be found, fetched or loaded."""
 

@@ -13,6 +13,8 @@ POLARITIES: tuple[Polarity, ...] = ("positive", "negative", "neutral")
 ABSENT = "absent"
 # What SemEval calls a target that is both praised and blamed. It is never an answer.
 CONFLICT = "conflict"
+# The method of a finding whose label the user gave.
+CORRECTED = "corrected"
 
 
 class Target(BaseModel):
@@ -121,6 +123,11 @@ class Finding(BaseModel):
     @property
     def label(self) -> str | None:
         return ABSENT if self.status == "not_mentioned" else self.polarity
+
+    @property
+    def split(self) -> bool:
+        """Whether the votes on the label differed."""
+        return bool(self.hops) and len(self.hops[-1].candidates) > 1
 
     def changed(self, **fields: Any) -> "Finding":
         return self.model_copy(update=fields)

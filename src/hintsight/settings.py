@@ -22,6 +22,9 @@ class Settings(BaseSettings):
     escalate_below: float = Field(default=0.55, ge=0, le=1)
     data_url: str = "https://raw.githubusercontent.com"
 
+    # With a token, the web app has many visitors, who must each give it.
+    token: SecretStr | None = None
+
     openai_api_key: SecretStr | None = Field(default=None, validation_alias="OPENAI_API_KEY")
     openai_base_url: str = Field(default="https://api.openai.com/v1", validation_alias="OPENAI_BASE_URL")
     openai_model: str = "gpt-6-luna"

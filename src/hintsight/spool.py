@@ -34,7 +34,7 @@ class Spool(Generic[Item]):
 
     def spread(self, most: int) -> list[Item]:
         """At most this many items, at even steps through all of them."""
-        return list(islice(self, 0, None, self._count // most + 1))
+        return list(islice(self, 0, None, max(-(-self._count // most), 1)))
 
     def __iter__(self) -> Iterator[Item]:
         position, decode = 0, json.JSONDecoder(object_hook=_decoded).decode

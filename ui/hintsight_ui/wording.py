@@ -1,8 +1,13 @@
-"""How findings read, in the terminal and the chat alike."""
+"""How findings read, in the terminal and the page alike."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
-from hintsight.findings import Finding, Hop, Usage
+from hintsight.findings import ABSENT, CORRECTED, Finding, Hop, Usage
+
+if TYPE_CHECKING:
+    from hintsight.orchestrator.tasks import Task
 
 WHOLE_REVIEW = "the review as a whole"
 _MOST_REASONS = 3
@@ -12,6 +17,50 @@ def subject(finding: Finding) -> str:
     if finding.one_sentence:
         return f"{finding.aspect or 'a sentence'} (no target named)"
     return finding.target or WHOLE_REVIEW
+
+
+def name_of(finding: Finding) -> str:
+    """What a user would call it."""
+    if finding.one_sentence:
+        return finding.aspect or (shortened(finding.evidence.text, 40) if finding.evidence else "a sentence")
+    return finding.target or WHOLE_REVIEW
+
+
+def name_of_task(task: "Task") -> str:
+    return task.target or (shortened(task.review[slice(*task.sentence)], 60) if task.sentence else WHOLE_REVIEW)
+
+
+def distinct(names: Sequence[str]) -> list[str]:
+    """Names that repeat are numbered."""
+    counts, seen, numbered = Counter(map(str.casefold, names)), Counter[str](), []
+    for name in names:
+        seen[name.casefold()] += 1
+        numbered.append(f"{name} ({seen[name.casefold()]})" if counts[name.casefold()] > 1 else name)
+    return numbered
+
+
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1].rstrip() + "…"
+
+
+def spoken(label: str) -> str:
+    return "not mentioned" if label == ABSENT else label
+
+
+def explanation(finding: Finding) -> str:
+    """One plain sentence."""
+    if not finding.polarity:
+        return finding.reason or ""
+    if finding.method == CORRECTED:
+        return f"You said that this is {finding.polarity}."
+    thing = f"“{finding.target}”" if finding.target else "this" if finding.one_sentence else "it overall"
+    if finding.polarity == "neutral":
+        return f"The writer takes no clear side on {thing}."
+    feeling = "pleased" if finding.polarity == "positive" else "unhappy"
+    if finding.opinion and finding.aspect:
+        aspect = "" if finding.aspect.casefold() == (finding.target or "").casefold() else f" with the {finding.aspect}"
+        return f"The writer is {feeling}{aspect}: {finding.opinion.rstrip('.')}."
+    return f"The writer is {feeling} with {thing}{', without saying so outright' if finding.implicit else ''}."
 
 
 def verdict(finding: Finding) -> str:
@@ -51,6 +100,25 @@ def trace(finding: Finding) -> dict[str, list[str]]:
     }
 
 
+def steps(finding: Finding) -> dict[str, list[str]]:
+    """As `trace`, with the hops that had one answer too."""
+    if finding.method == "aep":
+        return trace(finding)
+    return {f"Hop {number}: {hop.name}": tally(hop) for number, hop in enumerate(finding.hops, 1)}
+
+
+def sureness(finding: Finding) -> str:
+    if finding.confidence is None:
+        return (
+            "The model gave no confidence." if finding.label and finding.method != CORRECTED else explanation(finding)
+        )
+    said = "Not very sure" if finding.unsure else "Very sure" if finding.confidence >= 0.9 else "Fairly sure"
+    hop = finding.hops[-1] if finding.hops else None
+    if hop and len(hop.ballots) > 1:
+        return f"{said}: {hop.candidates[0].votes} of {len(hop.ballots)} votes agree."
+    return f"{said}."
+
+
 def tally(hop: Hop) -> list[str]:
     lines = [f"{candidate.votes} of {len(hop.ballots)}: {candidate.text}" for candidate in hop.candidates]
     errors = [ballot.error for ballot in hop.ballots if ballot.error]
@@ -73,3 +141,9 @@ def fallbacks(counts: Mapping[str, int]) -> list[str]:
     lines = [f"{count:,} answered by a fallback. {reason}" for reason, count in ranked[:_MOST_REASONS]]
     rest = sum(count for _, count in ranked[_MOST_REASONS:])
     return lines + [f"{rest:,} more answered by a fallback, for other reasons."] * bool(rest)
+
+
+def mishaps(run: Mapping[str, Any]) -> list[str]:
+    """Of an evaluation run's summary."""
+    failed = [f"{run['failed']:,} rows failed, and count as wrong. The first: {run['failure']}"] * bool(run["failed"])
+    return [f"{run['name']}: {line}" for line in (*failed, *fallbacks(run["fallbacks"]))]

@@ -1,7 +1,7 @@
 """Answering reviews on this machine, in batches of a few seconds each, so that a kill loses little."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 
 from hintsight.analyzer import Analyzer
 from hintsight.bulk.ledger import Fields
@@ -16,13 +16,27 @@ _FIRST_SIZE = 400
 _SIZES = (200, 100_000)
 
 
+class Pace:
+    """Learns how much to take at once, for a batch to last a few seconds."""
+
+    def __init__(self) -> None:
+        self.size = float(_FIRST_SIZE)
+
+    def record(self, size: float, seconds: float) -> None:
+        fitting = min(size * _SECONDS / max(seconds, 0.01), 2 * self.size)
+        self.size = min(max(fitting, _SIZES[0]), _SIZES[1])
+
+
+def size_of(text: str, targets: Sized) -> int:
+    return len(text) * max(len(targets), 1)
+
+
 def on_this_machine(analyzer: Analyzer, reviews: Iterable[Fields]) -> Iterator[Answered]:
-    size, waiting = float(_FIRST_SIZE), iter(reviews)
-    while batch := _take(waiting, size):
+    pace, waiting = Pace(), iter(reviews)
+    while batch := _take(waiting, pace.size):
         started = time.monotonic()
         yield answers(analyzer, batch)
-        growth = min(_SECONDS / max(time.monotonic() - started, 0.01), 2)
-        size = min(max(size * growth, _SIZES[0]), _SIZES[1])
+        pace.record(sum(size_of(**review) for review in batch), time.monotonic() - started)
 
 
 def answers(analyzer: Analyzer, reviews: Sequence[Fields]) -> Answered:
@@ -34,6 +48,6 @@ def _take(reviews: Iterator[Fields], characters: float) -> list[Fields]:
     batch = []
     for review in reviews:
         batch.append(review)
-        if (characters := characters - len(review["text"]) * max(len(review["targets"]), 1)) <= 0:
+        if (characters := characters - size_of(**review)) <= 0:
             break
     return batch

@@ -1,9 +1,11 @@
 """What a run will cost and how long it will take."""
 
+import time
 from datetime import timedelta
 from typing import NamedTuple
 
 from hintsight.analyzer import Analyzer
+from hintsight.bulk.engine import size_of
 from hintsight.bulk.ledger import Fields
 from hintsight.methods.question import pose
 from hintsight.models.names import parse_model_name
@@ -11,6 +13,8 @@ from hintsight.settings import load_settings
 from hintsight.spool import Spool
 
 _SAMPLE = 60
+_TIMED_SAMPLE = 12
+_TIMED_CHARACTERS = 500
 _CHARACTERS_A_TOKEN = 4
 _TOKENS_A_REPLY = 20
 _SECONDS_A_REQUEST = 1
@@ -53,6 +57,19 @@ def quote(analyzer: Analyzer, reviews: Spool[Fields]) -> Quote:
             requests += len(prompts) * times
             cost += times * (read * price[0] + len(prompts) * _TOKENS_A_REPLY * price[1]) / 1e6 if price else 0
     return Quote(round(requests), requests * _SECONDS_A_REQUEST / settings.api_concurrency, cost if priced else None)
+
+
+def local_seconds(analyzer: Analyzer, reviews: Spool[Fields]) -> float:
+    """From the time that the openings of a few reviews take. `analyzer` must be local."""
+    sample = [
+        {"text": own["text"][:_TIMED_CHARACTERS], "targets": [target["target"] for target in own["targets"][:3]]}
+        for own in reviews.spread(_TIMED_SAMPLE)
+    ]
+    analyzer.tasks_of(sample[:1])  # loads the models
+    started = time.monotonic()
+    analyzer.analyze_many(sample)
+    seconds = time.monotonic() - started
+    return seconds * sum(size_of(**own) for own in reviews) / sum(size_of(**own) for own in sample)
 
 
 def duration(seconds: float) -> str:

@@ -57,12 +57,17 @@ class Ledger:
                     yield review
 
     def _review(self, record: Record) -> Fields | str:
-        try:
-            review: Review = check_review(self.table.text(record), [*self.table.targets(record), *self.topics])
-        except InputError as error:
-            return str(error)
-        # A topic that is also the row's own target is judged once.
-        own = len(review.targets) - len(self.topics)
-        named = {target.target.casefold() for target in review.targets[:own]}
-        kept = [target for i, target in enumerate(review.targets) if i < own or target.target.casefold() not in named]
-        return {"text": review.text, "targets": [target.model_dump() for target in kept]}
+        return review_of(self.table, record, self.topics)
+
+
+def review_of(table: Table, record: Record, topics: Sequence[str] = ()) -> Fields | str:
+    """In the form that `Analyzer` takes, or the reason why the row is skipped."""
+    try:
+        review: Review = check_review(table.text(record), [*table.targets(record), *topics])
+    except InputError as error:
+        return str(error)
+    # A topic that is also the row's own target is judged once.
+    own = len(review.targets) - len(topics)
+    named = {target.target.casefold() for target in review.targets[:own]}
+    kept = [target for i, target in enumerate(review.targets) if i < own or target.target.casefold() not in named]
+    return {"text": review.text, "targets": [target.model_dump() for target in kept]}

@@ -66,23 +66,13 @@ def analyze_table(analyzer: Analyzer, job: Job, store: ResultStore | None = None
     splits = choose_splits(job.table, job.split_by, job.day_first) if job.report else []
     book = ThemeBook.read(job.themes) if job.themes and job.themes.exists() else ThemeBook()
     ledger = Ledger(store or ResultStore(), identity_of(analyzer), job.table, job.topics)
-    summary = Summary(usage=_answer_missing(analyzer, ledger, job))
+    summary = Summary(usage=answer_missing(analyzer, ledger, job.engine, job.approve))
     if not (job.report or job.themes or job.output.suffix.lower() == ".xlsx"):
         write_outcomes(job.output, job.table, map(summary.add, ledger.outcomes()))
         return summary
 
-    terms = Counter(term_of(own) for outcome in ledger.outcomes() for own in outcome.findings if own["polarity"])
-    book.learn(terms, job.topics)
     overview = Overview(splits)
-
-    def themed() -> Iterator[Outcome]:
-        for outcome in map(summary.add, ledger.outcomes()):
-            for finding in outcome.findings:
-                finding["theme"] = book.theme_of(term_of(finding)) if finding["polarity"] else None
-            overview.add(outcome)
-            yield outcome
-
-    write_outcomes(job.output, job.table, themed(), overview)
+    write_outcomes(job.output, job.table, map(overview.add, map(summary.add, with_themes(ledger, book))), overview)
     if job.themes and not job.themes.exists():
         book.write(job.themes)
     if job.report:
@@ -90,6 +80,17 @@ def analyze_table(analyzer: Analyzer, job: Job, store: ResultStore | None = None
 
         write_report(job.report, job.table, overview, summary.counts, summary.fallbacks)
     return summary
+
+
+def with_themes(ledger: Ledger, book: ThemeBook) -> Iterator[Outcome]:
+    book.learn(
+        Counter(term_of(own) for outcome in ledger.outcomes() for own in outcome.findings if own["polarity"]),
+        ledger.topics,
+    )
+    for outcome in ledger.outcomes():
+        for finding in outcome.findings:
+            finding["theme"] = book.theme_of(term_of(finding)) if finding["polarity"] else None
+        yield outcome
 
 
 def _check(job: Job) -> None:
@@ -104,20 +105,25 @@ def _check(job: Job) -> None:
         check_destination(path, [job.table.path])
 
 
-def _answer_missing(analyzer: Analyzer, ledger: Ledger, job: Job) -> Usage:
+def answer_missing(
+    analyzer: Analyzer,
+    ledger: Ledger,
+    engine: Engine = on_this_machine,
+    approve: Callable[[Quote], None] = lambda _: None,
+) -> Usage:
     missing, usage = ledger.missing(), Usage()
-    if len(missing) < len(job.table.records):
+    if len(missing) < len(ledger.table.records):
         notify(f"{len(missing):,} to analyse. The other rows are stored, repeated or blank.")
     if not missing:
         return usage
     if analyzer.remote:
         notify(str(expected := quote(analyzer, missing)))
-        job.approve(expected)
-    if job.engine is on_this_machine:
+        approve(expected)
+    if engine is on_this_machine:
         analyzer.tasks_of([next(iter(missing))])  # loads the models before the bar, so that a download can show its own
     done, started, told = 0, time.monotonic(), False
     with progress("Analysing", len(missing)) as advance:
-        for answered in job.engine(analyzer, missing):
+        for answered in engine(analyzer, missing):
             ledger.save(answered)
             usage = sum((Usage(**finding["usage"]) for _, findings in answered for finding in findings), usage)
             done, seconds = done + len(answered), time.monotonic() - started

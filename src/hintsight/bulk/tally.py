@@ -51,7 +51,7 @@ class Theme:
             self.implied += all(flags)
         for polarity, kept in self.quotes.items():
             if alike := [finding for finding in findings if finding["polarity"] == polarity]:
-                quote = _quote(max(alike, key=lambda finding: finding["confidence"] or 0), line)
+                quote = quote_of(max(alike, key=lambda finding: finding["confidence"] or 0), line)
                 if all(quote[2:5] != other[2:5] for other in kept):
                     (heapq.heappush if len(kept) < _QUOTES[polarity] else heapq.heappushpop)(kept, quote)
 
@@ -65,9 +65,9 @@ class Overview:
     reviews_in: Counter[tuple[str, str]] = field(default_factory=Counter)
     _themes: dict[str, Theme] = field(default_factory=lambda: defaultdict(Theme))
 
-    def add(self, outcome: Outcome) -> None:
+    def add(self, outcome: Outcome) -> Outcome:
         if not any(finding["status"] in ("judged", "not_mentioned") for finding in outcome.findings):
-            return
+            return outcome
         groups = [(split.column, split.group_of(outcome.record)) for split in self.splits]
         self.reviews += 1
         self.reviews_in.update(groups)
@@ -75,6 +75,7 @@ class Overview:
             self._themes[name].add(
                 [own for own in outcome.findings if own["theme"] == name], outcome.record.line, groups
             )
+        return outcome
 
     def ranked(self) -> list[tuple[str, Theme]]:
         return sorted(self._themes.items(), key=lambda pair: (-pair[1].unhappy, -pair[1].reviews, pair[0]))
@@ -87,7 +88,7 @@ class Overview:
         return float(low), float(high)
 
 
-def _quote(finding: Fields, line: int) -> Quote:
+def quote_of(finding: Fields, line: int) -> Quote:
     text, shift = finding["evidence"]["text"], finding["evidence"]["start"]
     start, end = (0, 0) if finding["start"] is None else (finding["start"] - shift, finding["end"] - shift)
     start, end = (start, end) if 0 <= start <= end <= len(text) else (0, 0)

@@ -17,7 +17,7 @@ from hintsight.tables import Table
 from hintsight.tables.columns import as_text, find_column
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
-_FLAT_FIELDS = list(takewhile(lambda name: name != "usage", Finding.model_fields))
+FLAT_FIELDS = list(takewhile(lambda name: name != "usage", Finding.model_fields))
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?\d[\d.,]*%?")
 
@@ -29,7 +29,7 @@ def check_output(output: Path) -> None:
 
 def write_outcomes(output: Path, table: Table, outcomes: Iterable[Outcome], overview: Overview | None = None) -> None:
     """With an `overview`, which fills as the outcomes pass, each finding has its theme too."""
-    suffix, fields = output.suffix.lower(), [*_FLAT_FIELDS, *(["theme"] if overview else [])]
+    suffix, fields = output.suffix.lower(), [*FLAT_FIELDS, *(["theme"] if overview else [])]
     with replacing(output) as scratch:
         if suffix == ".xlsx" and overview:
             from hintsight.bulk.workbook import write_workbook

@@ -1,6 +1,8 @@
 """Labelled rows as taught examples."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 from hintsight.corpora.own import labelled_row
 from hintsight.corpora.rows import Row
@@ -29,3 +31,17 @@ def places_of(text: str, target: str | None, start: int | None) -> list[str]:
     whole = f"{review_key(text)} {' '.join((target or '').casefold().split())}"
     starts = [span.start for span in find_mentions(text, target)] if target and start is not None else []
     return [f"{whole} #{starts.index(start)}", whole] if len(starts) > 1 and start in starts else [whole]
+
+
+def as_taught(review: str, finding: Mapping[str, Any], label: str) -> Row:
+    """The example that gives a finding's place this label."""
+    if finding["one_sentence"] and finding["evidence"]:
+        return labelled_row(finding["evidence"]["text"], [], label)
+    targets = [{"target": finding["target"], "start": finding["start"]}] if finding["target"] else []
+    return labelled_row(review, targets, label)
+
+
+def exported(examples: Iterable[Example]) -> str:
+    """JSON lines that read as a labelled file."""
+    keys = ("text", "target", "start", "label")
+    return "".join(json.dumps({key: getattr(own, key) for key in keys}) + "\n" for own in examples)

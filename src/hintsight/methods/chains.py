@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import cast
 
 from langsmith import tracing_context
@@ -39,8 +40,12 @@ METHODS: dict[str, Callable[[Model, int], Step]] = {"thor": thor, "direct": dire
 
 
 def run_chain(chain: Step, cases: list[Case]) -> list[Case]:
+    with untraced():
+        return chain.invoke(cases)
+
+
+def untraced() -> AbstractContextManager[None]:
+    """An inherited LANGSMITH_TRACING would otherwise upload every review."""
     for obsolete in ("LANGCHAIN_TRACING", "LANGCHAIN_HANDLER"):  # with tracing off, these make LangChain raise
         os.environ.pop(obsolete, None)
-    # An inherited LANGSMITH_TRACING would otherwise upload every review.
-    with tracing_context(enabled=False):
-        return chain.invoke(cases)
+    return tracing_context(enabled=False)

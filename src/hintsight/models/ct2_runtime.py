@@ -11,6 +11,7 @@ import joblib
 import numpy as np
 
 from hintsight.models.runtime import Decoded, Request, fitting_in_memory, in_batches
+from hintsight.progress import before_model
 
 _MOST_WORKERS = 4
 _BATCH_TOKENS = 1536
@@ -35,6 +36,7 @@ class CTranslate2Runtime:
     def decode(self, requests: Sequence[Request], max_tokens: int, logit_steps: int = 0) -> list[Decoded]:
         if not requests:
             return []
+        before_model()
         sources = [[self._pieces[i] for i in request.source] for request in requests]
         prefixes = [[self._pieces[i] for i in request.prefix] for request in requests]
         tokens = sum(map(len, sources))

@@ -1,7 +1,9 @@
 """One Chat Completions request: where it may go, what it carries, and what its outcome means."""
 
+import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 import openai
@@ -23,6 +25,17 @@ _FRAMING_TOKENS = 32
 _OUTAGE = 1 / 8
 
 
+Message = dict[str, Any]
+
+
+class ToolCall(NamedTuple):
+    """`arguments` is meant to be JSON, but is whatever the model wrote."""
+
+    id: str
+    name: str
+    arguments: str
+
+
 @dataclass(frozen=True)
 class Reply:
     """Text, or the error in its place. `doom` is 1 if every other request would fail too, and less if it may."""
@@ -31,6 +44,7 @@ class Reply:
     error: str | None = None
     doom: float = 0
     usage: Usage = field(default_factory=Usage)
+    calls: Sequence[ToolCall] = ()
 
 
 class Endpoint:
@@ -61,9 +75,10 @@ class Endpoint:
             http_client=http,
         )
 
-    def complete(self, system: str, prompt: str, max_tokens: int, temperature: float) -> Reply:
-        messages: Any = [{"role": "system", "content": system}, {"role": "user", "content": prompt}]
+    def complete(self, messages: Any, max_tokens: int, temperature: float, tools: Sequence[Message] = ()) -> Reply:
         options = self._options(max_tokens, temperature)
+        if tools:
+            options["tools"] = tools
         try:
             completion = with_retries(
                 lambda: self._client.chat.completions.create(model=self.model, messages=messages, **options),
@@ -72,12 +87,12 @@ class Endpoint:
         except openai.APIError as error:
             if self._is_openai and error.param in _OPTIONAL and error.param in options:
                 self._unsupported.add(error.param)
-                return self.complete(system, prompt, max_tokens, temperature)
+                return self.complete(messages, max_tokens, temperature, tools)
             return self._failure(error)
         except ValueError:  # the body was not JSON
             completion = None
         try:
-            return self._read(completion)
+            return self._read(completion, bool(tools))
         except (AttributeError, LookupError, TypeError, ValueError):  # the SDK does not check a reply's shape
             cause = f"{self.url} did not send a chat completion."
             return Reply(error=f"{cause} Check that the URL ends in /v1.", doom=_OUTAGE)
@@ -86,11 +101,14 @@ class Endpoint:
         price = self._settings.prices.get(self.model)
         return (read * price[0] + written * price[1]) / 1e6 if price else None
 
-    def most_cost(self, text: str, max_tokens: int) -> float:
+    def most_cost(self, sent: Sequence[Message], max_tokens: int) -> float:
         """No token is shorter than a byte."""
         options = self._options(max_tokens, 0)
         written = options.get("max_tokens") or options["max_completion_tokens"]
-        return self.cost(len(text.encode(errors="replace")) + _FRAMING_TOKENS, written) or 0
+        return (
+            self.cost(len(json.dumps(sent, ensure_ascii=False).encode(errors="replace")) + _FRAMING_TOKENS, written)
+            or 0
+        )
 
     def _options(self, max_tokens: int, temperature: float) -> dict[str, Any]:
         max_tokens += self._settings.api_reasoning_tokens
@@ -101,17 +119,22 @@ class Endpoint:
         options = {"reasoning_effort": "none", "temperature": temperature, "max_completion_tokens": max_tokens}
         return {name: value for name, value in options.items() if name not in self._unsupported} | {"store": False}
 
-    def _read(self, completion: ChatCompletion) -> Reply:
+    def _read(self, completion: ChatCompletion, may_call: bool) -> Reply:
         choice = completion.choices[0]
         text = (choice.message.content or "").rpartition("</think>")[2].strip()
+        asked: Any = (choice.message.tool_calls or []) if may_call else []
+        calls = [
+            ToolCall(str(own.id or number), str(own.function.name), self._without_key(str(own.function.arguments)))
+            for number, own in enumerate(asked)
+        ]
         error = None
         if choice.message.refusal or choice.finish_reason == "content_filter":
             error = "The model refused to answer."
         elif choice.finish_reason == "length":
             error = "The model's reply was cut off. If it thinks before it answers, set HINTSIGHT_API_REASONING_TOKENS."
-        elif not text:
+        elif not (text or calls):
             error = "The model's reply was empty."
-        return Reply(None if error else self._without_key(text), error, usage=self._usage(completion))
+        return Reply(None if error else self._without_key(text), error, usage=self._usage(completion), calls=calls)
 
     def _usage(self, completion: ChatCompletion) -> Usage:
         if not completion.usage:

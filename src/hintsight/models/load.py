@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from pydantic import SecretStr
+
 from hintsight.errors import InputError, ModelError
 from hintsight.models.devices import choose_device, t5_runtime
 from hintsight.models.guards import Budget
@@ -15,14 +17,20 @@ from hintsight_prompts import load_prompts
 
 
 def load_model(
-    name: str, device: str = "auto", seed: int = 0, store: AnswerStore | None = None, budget: Budget | None = None
+    name: str,
+    device: str = "auto",
+    seed: int = 0,
+    store: AnswerStore | None = None,
+    budget: Budget | None = None,
+    api_key: SecretStr | None = None,
 ) -> Model:
     parsed = parse_model_name(name)
     if parsed.remote:
         from hintsight.models.endpoint import Endpoint
         from hintsight.models.remote import RemoteModel
 
-        return RemoteModel(name, Endpoint(parsed, load_settings()), seed, store, budget)
+        settings = load_settings().model_copy(update={"openai_api_key": api_key} if api_key else {})
+        return RemoteModel(name, Endpoint(parsed, settings), seed, store, budget)
     device = choose_device(device)
     weights = find_weights(name)
     prompts = load_prompts("tuned" if weights.manifest else "plain")

@@ -12,7 +12,10 @@ from hintsight.models.manifest import MANIFEST, Manifest
 from hintsight.settings import load_settings
 
 SHIPPED = Path(__file__).parent.parent / "weights"
-_CHOICES = "local, hf:NAME_OR_FOLDER, openai, openai:NAME, compatible:NAME@URL, or a folder that train wrote"
+SHIPPED_REASONERS = ("local", "local-large")
+_CHOICES = (
+    "local, local-large, hf:NAME_OR_FOLDER, openai, openai:NAME, compatible:NAME@URL, or a folder that train wrote"
+)
 
 
 @dataclass(frozen=True)
@@ -30,8 +33,8 @@ class ModelName:
 
 def parse_model_name(name: str) -> ModelName:
     kind, _, rest = name.partition(":")
-    if name == "local":
-        return ModelName("trained", str(SHIPPED / "local"))
+    if name in SHIPPED_REASONERS:
+        return ModelName("trained", str(SHIPPED / name))
     if name == "openai" or (kind == "openai" and rest):
         return ModelName("openai", rest)
     if kind == "hf" and rest:

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from hintsight.errors import InputError
 from hintsight.findings import Ballot, Usage
-from hintsight.models.endpoint import Endpoint, Reply
+from hintsight.models.endpoint import Endpoint, Message, Reply
 from hintsight.models.guards import Breaker, Budget
 from hintsight.models.protocol import Generation, LabelQuery, Verdict
 from hintsight.models.replies import read_verdict
+from hintsight.progress import before_model
 from hintsight.store import AnswerStore
 from hintsight.text.normalise import for_chat
 from hintsight_prompts import load_prompts
@@ -78,7 +79,14 @@ class RemoteModel:
             for query, reply in zip(queries, replies, strict=True)
         ]
 
+    def converse(self, messages: Sequence[Message], tools: Sequence[Message], max_tokens: int) -> Reply:
+        """One turn of an agent, under the same cap and breaker as a vote. It is never stored."""
+        if (refusal := self._breaker.refusal()) and not self._breaker.may_try_again():
+            return Reply(error=refusal)
+        return self._complete(messages, max_tokens, 0, tools)
+
     def _ask(self, votes: Sequence[_Vote]) -> list[Reply]:
+        before_model()
         distinct = list(dict.fromkeys(votes))
         replies = {vote: reply for vote in distinct if (reply := self._stored(vote))}
         waiting = [vote for vote in distinct if vote not in replies]
@@ -107,14 +115,23 @@ class RemoteModel:
         return Reply(error=refusal) if refusal else self._send(vote)
 
     def _send(self, vote: _Vote) -> Reply:
-        system, started = self.prompts.templates["system"], time.monotonic()
-        most = self._endpoint.most_cost(system + vote.prompt, vote.max_tokens)
+        messages = [
+            {"role": "system", "content": self.prompts.templates["system"]},
+            {"role": "user", "content": vote.prompt},
+        ]
+        reply = self._complete(messages, vote.max_tokens, _TEMPERATURE if vote.number else 0)
+        if self._store and reply.text:
+            self._store.put(self._request(vote), {"text": reply.text, "usage": reply.usage.model_dump()})
+        return reply
+
+    def _complete(
+        self, messages: Sequence[Message], max_tokens: int, temperature: float, tools: Sequence[Message] = ()
+    ) -> Reply:
+        most, started = self._endpoint.most_cost([*messages, *tools], max_tokens), time.monotonic()
         if self._budget and not self._budget.reserve(most):
             return Reply(error=f"The spending cap of US${self._budget.cap:g} is reached. Raise --max-cost.")
-        reply = self._endpoint.complete(system, vote.prompt, vote.max_tokens, _TEMPERATURE if vote.number else 0)
+        reply = self._endpoint.complete(messages, max_tokens, temperature, tools)
         self._breaker.record(reply.doom, reply.error, time.monotonic() - started)
         if self._budget:
             self._budget.settle(most, reply.usage.cost)
-        if self._store and reply.text:
-            self._store.put(self._request(vote), {"text": reply.text, "usage": reply.usage.model_dump()})
         return reply

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from hintsight.errors import OutOfMemoryError
+from hintsight.progress import before_model
 
 
 class Request(NamedTuple):
@@ -50,6 +51,7 @@ def in_batches(
     sources: Sequence[Sequence[int]], tokens: int, encode: Callable[[list[Sequence[int]]], np.ndarray], apply: Any = map
 ) -> list[np.ndarray]:
     """Encodes batches of like length and about `tokens` each, and cuts the padding off again."""
+    before_model()
     batches: list[list[int]] = []
     for index in sorted(range(len(sources)), key=lambda i: len(sources[i])):
         if not batches or (len(batches[-1]) + 1) * len(sources[index]) > tokens:

@@ -12,6 +12,7 @@ import transformers
 from hintsight.errors import OutOfMemoryError
 from hintsight.models.runtime import Decoded, Request, in_batches
 from hintsight.models.weights import is_t5
+from hintsight.progress import before_model
 
 # A T5 embeds prompts only to cluster wordings, for which its first layer is enough, at a twelfth of the time.
 _T5_EMBEDDING_LAYERS = 1
@@ -81,6 +82,7 @@ class TorchRuntime:
         waiting = sorted(range(len(requests)), key=lambda i: -len(requests[i].source))
         done: dict[int, Decoded] = {}
         while waiting:
+            before_model()
             batch = waiting[: self.batch_size]
             try:
                 decoded = self._decode_batch([requests[i] for i in batch], max_tokens, logit_steps)

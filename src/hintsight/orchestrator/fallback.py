@@ -49,7 +49,7 @@ def _rescued(failed: Finding, aep: Finding) -> Finding:
 
 
 def _is_split(finding: Finding) -> bool:
-    return finding.method == "thor" and finding.label is not None and len(finding.hops[-1].candidates) > 1
+    return finding.method == "thor" and finding.label is not None and finding.split
 
 
 def _weighed(remote: Collection[str], chain: Finding, aep: Finding) -> Finding:

@@ -17,7 +17,7 @@ from hintsight.methods.fewshot.support import Place
 from hintsight.models.embedder import Embedder, unit
 from hintsight.models.encoder import TokenEncoder
 from hintsight.orchestrator.reading import Reader
-from hintsight.orchestrator.tasks import Task, failure_of
+from hintsight.orchestrator.tasks import UNSURE_BELOW, Task, failure_of
 from hintsight.store.examples import Example, review_key
 from hintsight.text.language import is_foreign
 from hintsight.text.spans import Span, find_mentions
@@ -95,7 +95,10 @@ class Lessons:
         if not decided:
             return finding
         if decided.label == finding.label:
-            return finding.changed(**decided.model_dump(include={"confidence", "probabilities", "unsure"}))
+            # Doubt that did not come from a low confidence stays, unless this very case was taught.
+            split = finding.unsure and (finding.split or (finding.confidence or 0) >= UNSURE_BELOW)
+            unsure = decided.unsure or bool(split and not counsel.taught)
+            return finding.changed(confidence=decided.confidence, probabilities=decided.probabilities, unsure=unsure)
         why = "has this very case" if counsel.taught else "has similar cases"
         earlier = failure_of(finding) or finding.fallback
         return decided.changed(

@@ -32,6 +32,7 @@ class Policy:
     fallback: bool
     escalate_below: float
     capped: bool
+    send_examples: bool
 
 
 @dataclass
@@ -68,9 +69,8 @@ class Orchestrator:
         if method in EXAMPLE_METHODS:
             findings, unpooled = self.lessons.judge(self._reader, method, tasks), {self.team.encoder.name}
         else:
-            findings = self._by_method(
-                [task._replace(neighbours=own.neighbours) for task, own in zip(tasks, counsel, strict=True)]
-            )
+            shown = [task._replace(neighbours=own.neighbours) for task, own in zip(tasks, counsel, strict=True)]
+            findings = self._by_method(shown if self.policy.send_examples else tasks)
             unpooled = self.team.remote_models  # they have seen the examples in their prompts
         return [
             self.lessons.apply(self._reader, task, finding, own, pool=finding.model not in unpooled)

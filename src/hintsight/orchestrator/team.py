@@ -13,14 +13,12 @@ from hintsight.models.aep import load_aep
 from hintsight.models.devices import choose_device
 from hintsight.models.embedder import Embedder, load_sentence_embedder
 from hintsight.models.encoder import TokenEncoder, load_token_encoder
-from hintsight.models.guards import Budget
-from hintsight.models.load import load_model
 from hintsight.models.names import parse_model_name, shipped
 from hintsight.models.protocol import Model
-from hintsight.store import AnswerStore
 
 EXAMPLE_METHODS = ("protonet", "nnshot")
 ENCODER_METHODS = ("tagger", *EXAMPLE_METHODS)
+ALL_METHODS = (*METHODS, "auto", *ENCODER_METHODS)
 _SECONDS_BEFORE_LOADING_AGAIN = 60
 
 Loaded = TypeVar("Loaded")
@@ -48,6 +46,16 @@ class Lazy(Generic[Loaded]):
             return self._loaded
 
 
+class Shelf:
+    """Local models that several analyzers have in common, so that each is in memory once."""
+
+    def __init__(self) -> None:
+        self._models: dict[tuple[Any, ...], Lazy[Any]] = {}
+
+    def model(self, name: str, load: Callable[[], Loaded], *differences: Any) -> Lazy[Loaded]:
+        return self._models.setdefault((name, *differences), Lazy(name, load))
+
+
 class Team(NamedTuple):
     """`main` is null when the encoder itself judges. `senior` runs the chain in `auto`. `standbys` are AEP models."""
 
@@ -64,8 +72,8 @@ class Team(NamedTuple):
 
 def method_for(model: str | Model, method: str) -> str:
     """The method that will run. An AEP or encoder folder has its own, whatever was asked."""
-    if method not in (known := (*METHODS, "auto", *ENCODER_METHODS)):
-        raise InputError(f"Unknown method {method!r}. Use one of: {', '.join(known)}.")
+    if method not in ALL_METHODS:
+        raise InputError(f"Unknown method {method!r}. Use one of: {', '.join(ALL_METHODS)}.")
     kind = parse_model_name(model).kind if isinstance(model, str) else None
     if kind == "aep" or (kind == "encoder" and method not in ENCODER_METHODS):
         return "aep" if kind == "aep" else "tagger"
@@ -82,13 +90,14 @@ def assemble(
     encoder: TokenEncoder | None,
     device: str,
     seed: int,
-    store: AnswerStore | None,
-    budget: Budget | None,
+    load_model: Callable[[str, str, int], Model],
+    shelf: Shelf,
 ) -> Team:
     def language_model(own: str | Model) -> Lazy[Model]:
         if not isinstance(own, str):
             return _given(own)
-        return Lazy(own, partial(load_model, own, device, seed, store, budget), parse_model_name(own).remote)
+        load = partial(load_model, own, device, seed)
+        return Lazy(own, load, remote=True) if parse_model_name(own).remote else shelf.model(own, load, device, seed)
 
     def folder_of(kind: Any) -> tuple[str, Path]:
         if isinstance(model, str) and (parsed := parse_model_name(model)).kind == kind:
@@ -97,7 +106,7 @@ def assemble(
 
     def from_folder(kind: str, load: Callable[[str, Path, str], Any], on: str = device) -> Lazy[Any]:
         name, folder = folder_of(kind)
-        return Lazy(name, lambda: load(name, folder, choose_device(on)))
+        return shelf.model(name, lambda: load(name, folder, choose_device(on)), kind, on)
 
     main = None
     if method not in ENCODER_METHODS:
@@ -112,7 +121,8 @@ def assemble(
         standbys = [from_folder("aep", load_aep, on) for on in dict.fromkeys([device, "cpu"])]
     senior = language_model(escalate_to) if escalate_to else main
     tagger = _given(encoder) if encoder else from_folder("encoder", load_token_encoder)
-    return Team(main, senior, standbys, tagger, Lazy("embedder", lambda: load_sentence_embedder(choose_device(device))))
+    embedder = shelf.model("embedder", lambda: load_sentence_embedder(choose_device(device)), device)
+    return Team(main, senior, standbys, tagger, embedder)
 
 
 def _given(model: Any) -> Lazy[Any]:

@@ -10,8 +10,8 @@ from pathlib import Path
 from hintsight.errors import HintsightError
 from hintsight.settings import load_settings
 
-# Format 1 had only `answers`, so creating what is missing is the whole migration.
-FORMAT = 2
+# Each format only added tables, so creating what is missing is the whole migration.
+FORMAT = 3
 _TABLES = """
 CREATE TABLE IF NOT EXISTS answers (request TEXT PRIMARY KEY, answer TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS results (request TEXT PRIMARY KEY, answer TEXT NOT NULL);
@@ -21,6 +21,10 @@ CREATE TABLE IF NOT EXISTS examples (
 CREATE TABLE IF NOT EXISTS vectors (
     example INTEGER NOT NULL REFERENCES examples ON DELETE CASCADE, encoder TEXT NOT NULL, numbers BLOB NOT NULL,
     PRIMARY KEY (example, encoder));
+CREATE TABLE IF NOT EXISTS conversations (id TEXT PRIMARY KEY, title TEXT NOT NULL, changed REAL NOT NULL);
+CREATE TABLE IF NOT EXISTS turns (
+    id INTEGER PRIMARY KEY, conversation TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE, turn TEXT NOT NULL);
+CREATE INDEX IF NOT EXISTS turns_by_conversation ON turns (conversation);
 """
 
 

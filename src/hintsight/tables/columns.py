@@ -7,7 +7,7 @@ from datetime import date, time, timedelta
 from statistics import fmean
 from typing import Any
 
-from hintsight.errors import InputError
+from hintsight.errors import ChoiceError, InputError
 
 _TEXT_WORDS = frozenset({"text", "review", "comment", "content", "body", "feedback", "sentence", "message", "tweet"})
 _QUALIFIERS = frozenset({"verified", "customer", "user", "full", "product", "guest", "original", "raw"})
@@ -96,15 +96,17 @@ def _text_column(columns: Sequence[str], rows: Sequence[Mapping[str, Any]]) -> s
         and all(len(_filled(rows, own)) < len(rows) / 2 for own in named)
         and any("review" in own.casefold() for own in full)
     ):
-        raise InputError(
-            f"Cannot tell which column holds the reviews. Pass --text-column with one of: {_listed([*named, *full])}."
-        )
+        raise _unclear([*named, *full], columns)
     # A long column of another name (the owner's reply, an address) must not displace the reviews.
     candidates = named or others
     if len(candidates) == 1 or (candidates and lengths[candidates[0]] >= _CLEAR_LEAD * lengths[candidates[1]]):
         return candidates[0]
-    choices = _listed(candidates or columns)
-    raise InputError(f"Cannot tell which column holds the reviews. Pass --text-column with one of: {choices}.")
+    raise _unclear(candidates or columns, columns)
+
+
+def _unclear(likely: Sequence[str], columns: Sequence[str]) -> ChoiceError:
+    message = f"Cannot tell which column holds the reviews. Pass --text-column with one of: {_listed(likely)}."
+    return ChoiceError(message, "text_column", list(columns))
 
 
 def _filled(rows: Sequence[Mapping[str, Any]], column: str) -> list[Any]:

@@ -23,6 +23,7 @@ _TEXT_READERS = {
     ".json": structured.read_json,
     ".txt": read_plain_text,
 }
+SUFFIXES = (*_TEXT_READERS, *_WORKBOOKS, ".parquet")
 # The columns' roles are told from this many rows, spread over the file.
 _SAMPLE = 5000
 
@@ -37,7 +38,7 @@ def read_table(
     """The whole file is read here, so that a fault in its last line shows before any work is done."""
     suffix = path.suffix.lower()
     with naming(path):
-        if suffix not in (*_TEXT_READERS, *_WORKBOOKS, ".parquet"):
+        if suffix not in SUFFIXES:
             raise InputError(
                 "This kind of file is not read. Save it as .csv, .tsv, .xlsx, .json, .jsonl, .parquet or .txt."
             )
@@ -68,7 +69,8 @@ def naming(path: Path) -> Iterator[None]:
             f"Cannot read {path} ({error.strerror or error}). Check the path and the free space."
         ) from None
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        error.args = (f"{path}: {error}",)
+        raise
 
 
 def encoding_of(path: Path, given: str | None = None) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from hintsight.errors import InputError
+from hintsight.errors import ChoiceError, InputError
 from hintsight.tables.columns import as_text, assign_roles, find_column, names_reviews
 from hintsight.tables.layout import SAMPLE_ROWS, find_header, named_rows
 from hintsight.tables.table import Record
@@ -50,8 +50,9 @@ def _with_reviews(sheets: dict[str, Any], text_column: str | None) -> str:
     named = [name for name, column in columns.items() if names_reviews(column)]
     fitting = named if any(sheets[name].height >= tallest / 2 for name in named) else list(columns) or list(sheets)
     if len(fitting) > 1:
-        raise InputError(
-            f"Cannot tell which sheet has the reviews. Pass --sheet with one of: {', '.join(map(repr, fitting))}."
+        listed = ", ".join(map(repr, fitting))
+        raise ChoiceError(
+            f"Cannot tell which sheet has the reviews. Pass --sheet with one of: {listed}.", "sheet", fitting
         )
     return fitting[0]
 

@@ -23,7 +23,7 @@ class _Projection(torch.autograd.Function):
         return _product(inputs, layer.transposed).mul_(layer.scale).to(layer.dtype)
 
     @staticmethod
-    def backward(context: Any, gradient: torch.Tensor) -> tuple[torch.Tensor, None]:  # type: ignore[override]
+    def backward(context: Any, gradient: torch.Tensor) -> tuple[torch.Tensor, None]:
         return _product(gradient * context.layer.scale, context.layer.weight).to(context.dtype), None
 
 

@@ -53,7 +53,9 @@ def trainable_t5(start: Weights, full: bool, device: str, rank: int | None = Non
                 block.act = torch.nn.GELU("tanh")  # the same function, in one pass over memory
     shape = _adapter_shape(start, network.config.num_layers)
     rank = rank or shape["r"]
-    config = LoraConfig(r=rank, lora_alpha=2 * rank, target_modules=_ADAPTED, exclude_modules=shape.get("exclude_modules"))
+    config = LoraConfig(
+        r=rank, lora_alpha=2 * rank, target_modules=_ADAPTED, exclude_modules=shape.get("exclude_modules")
+    )
     network = get_peft_model(network, config)
     if start.adapter:
         set_peft_model_state_dict(network, _at_rank(load_file(start.adapter / ADAPTER), rank))

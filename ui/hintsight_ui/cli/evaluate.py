@@ -159,10 +159,8 @@ def _show(runs: Sequence["Run"], as_json: bool, report: Path | None) -> None:
         print_grids(grids(summary))
     for run in summary["runs"]:
         notify(f"Log: {run['log']}")
-        if run["failed"]:
-            notify(f"{run['name']}: {run['failed']:,} rows failed, and count as wrong. The first: {run['failure']}")
-        for line in wording.fallbacks(run["fallbacks"]):
-            notify(f"{run['name']}: {line}")
+        for line in wording.mishaps(run):
+            notify(line)
     if report:
         from hintsight_eval.report import write_report
 

@@ -5,7 +5,9 @@ from typing import Annotated, Any
 
 from typer import Context, Option
 
-_MODEL = "local, hf:NAME_OR_FOLDER, openai, openai:NAME, compatible:NAME@URL, or a folder that train wrote."
+_MODEL = (
+    "local, local-large, hf:NAME_OR_FOLDER, openai, openai:NAME, compatible:NAME@URL, or a folder that train wrote."
+)
 _METHOD = "thor (three voted hops), direct, auto (direct, then thor if unsure), cot, aep, tagger, protonet or nnshot."
 _VOTES = "Candidates for each hop of thor, 1 to 32: 5 unless given, or 1 in auto."
 

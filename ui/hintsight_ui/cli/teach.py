@@ -74,9 +74,8 @@ def remove(
 @examples_app.command()
 def export(name: _Name, output: Annotated[Path, Option("--output", "-o", help="A .jsonl file.")]) -> None:
     """Write a set as a file that teach, eval and train read."""
-    import json
-
     from hintsight import InputError
+    from hintsight.corpora.taught import exported
     from hintsight.files import check_destination, replacing
     from hintsight.progress import notify
     from hintsight.store.examples import ExampleStore
@@ -85,7 +84,6 @@ def export(name: _Name, output: Annotated[Path, Option("--output", "-o", help="A
         raise InputError("End the output's name in .jsonl, which keeps every character of a review.")
     check_destination(output)
     examples = ExampleStore().examples(name)
-    lines = [json.dumps({key: getattr(own, key) for key in ("text", "target", "start", "label")}) for own in examples]
     with replacing(output) as scratch:
-        scratch.write_text("\n".join(lines) + "\n", encoding="utf-8")
+        scratch.write_text(exported(examples), encoding="utf-8")
     notify(f"Wrote {len(examples):,} examples to {output}.")

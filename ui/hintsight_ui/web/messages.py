@@ -1,46 +1,48 @@
-"""Hops and findings as chat messages. Users' and models' text is escaped, so it shows as it was written."""
+"""A conversation's turns, and the hops of one that is under way, as the chat's messages."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from hintsight.findings import Finding, Hop
+from hintsight.orchestrator.tasks import Task
+from hintsight_eval.comparison import Comparison, lined_up
 from hintsight_ui import wording
+from hintsight_ui.chat.dialogue import SUGGESTIONS
+from hintsight_ui.chat.thread import Turn
+from hintsight_ui.web.html import render
 
 Message = dict[str, Any]
 
-_SIGNS = {"positive": "▲", "negative": "▼", "neutral": "●"}
+
+def messages_of(turn: Turn) -> list[Message]:
+    names = wording.distinct([wording.name_of(own) for own in turn.findings])
+    named = list(zip(names, turn.findings, strict=True))
+    lines = lined_up([Task("", name) for name in names], turn.sides)
+    comparison = Comparison(turn.sides, lines)
+    shown = {"role": turn.role, "content": render("turn", turn=turn, named=named, comparison=comparison)}
+    stepped = [(name, wording.steps(own)) for name, own in named if own.label and turn.view == "findings"]
+    return [*step_messages(stepped), shown]
 
 
-def literal(text: str) -> str:
-    """Character references, which neither Markdown nor HTML reads as markup."""
-    escaped = re.sub(r"[^\w \n\x80-\U0010ffff]|_", lambda mark: f"&#{ord(mark[0])};", text.replace("\r", ""))
-    return f"<span>{escaped.strip()}</span>".replace("\n", "<br>")
-
-
-def question_message(review: str, targets: Sequence[str]) -> Message:
-    about = f"\n\n*About: {literal(', '.join(targets))}*" if targets else ""
-    return {"role": "user", "content": literal(review) + about}
-
-
-def hop_message(number: int, hop_name: str, votes: dict[str, Hop], pending: bool, headed: bool) -> Message:
-    """One step of the reasoning, for every target. It stays open, since the votes are what the user came to see."""
-    blocks = [
-        (f"**{literal(target)}**\n" if headed else "") + "".join(f"\n- {literal(line)}" for line in wording.tally(hop))
-        for target, hop in votes.items()
+def step_messages(stepped: Iterable[tuple[str, Mapping[str, Sequence[str]]]], pending: bool = False) -> list[Message]:
+    """One collapsible step for each hop, with every target's votes. They stay open while the answer is on its way."""
+    by_title: dict[str, list[tuple[str, Sequence[str]]]] = {}
+    for name, steps in stepped:
+        for title, lines in steps.items():
+            by_title.setdefault(title, []).append((name, lines))
+    return [
+        {
+            "role": "assistant",
+            "content": render("step", votes=votes),
+            "metadata": {"title": title, "status": "pending" if pending else "done"},
+        }
+        for title, votes in by_title.items()
     ]
-    metadata = {"title": f"Hop {number}: {hop_name}"} | ({"status": "pending"} if pending else {})
-    return {"role": "assistant", "content": "\n\n".join(blocks), "metadata": metadata}
 
 
-def finding_message(finding: Finding) -> Message:
-    sign = _SIGNS.get(finding.polarity or "", "")
-    headline = f"{sign} **{literal(wording.subject(finding))}: {wording.verdict(finding)}**"
-    lines = [f"{name}: {literal(text)}" for name, text in wording.details(finding).items()]
-    if finding.method == "aep":  # its steps were not streamed
-        lines += [f"{name}: {literal(line)}" for name, own in wording.trace(finding).items() for line in own]
-    return {"role": "assistant", "content": "<br>".join([headline + wording.qualifiers(finding), *lines])}
-
-
-def notice_message(text: str) -> Message:
-    return {"role": "assistant", "content": literal(text)}
+def with_choices(messages: list[Message], turns: Sequence[Turn]) -> list[Message]:
+    """The last message offers what may be said next."""
+    if not turns or turns[-1].role == "user":
+        return messages
+    last = turns[-1]
+    choices = last.choices or (SUGGESTIONS if any(own.label for own in last.findings) else ())
+    return [*messages[:-1], messages[-1] | {"options": [{"value": choice} for choice in choices]}]

@@ -1,36 +1,84 @@
-"""Serving the chat to this machine only."""
+"""The web app and the REST API as one server."""
 
+import asyncio
+import os
 import socket
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
 
 import gradio as gr
 import uvicorn
-from fastapi import FastAPI, Request, Response
-from fastapi.responses import PlainTextResponse
+from fastapi import FastAPI
+from fastapi_offline import FastAPIOffline
+from starlette.middleware.sessions import SessionMiddleware
 
-from hintsight import Analyzer, InputError
+from hintsight import InputError, limits
 from hintsight.models.names import is_loopback
 from hintsight.progress import notify
-from hintsight_ui.web.chat import SHOW_THE_END, build_chat
+from hintsight.settings import load_settings
+from hintsight_ui.rest import add_rest
+from hintsight_ui.service.host import Host
+from hintsight_ui.web.downloads import add_downloads
+from hintsight_ui.web.fence import Fence
+from hintsight_ui.web.guard import Guard, cookie_secret
+from hintsight_ui.web.page import build_page
 
-_CONTENT_POLICY = (
-    "default-src 'self' data: blob:; script-src 'self' 'unsafe-inline' blob:; style-src 'self' 'unsafe-inline'; "
-    "form-action 'self'; frame-ancestors 'none'"
-)
-# Gradio's routes that fetch a URL, read a file or store an upload. The chat needs none of them.
-_UNUSED_ROUTES = tuple(f"/gradio_api/{route}" for route in ("file", "proxy", "upload", "stream"))
+_STATIC = Path(__file__).parent / "static"
+_FONT = (gr.themes.LocalFont("IBM Plex Sans", (400, 700)), "sans-serif")
+_SHORTEST_TOKEN = 16
+_SECONDS_BETWEEN_SWEEPS = 300
+_SECONDS_SIGNED_IN = 400 * 24 * 3600  # the longest that browsers keep a cookie
+_NO_TELEMETRY: Any = dict.fromkeys(("tracing", "metrics", "logs", "auto_configure"), False)
 
 
-def build_app(analyzer: Analyzer) -> FastAPI:
-    app = FastAPI(openapi_url=None)
-    app.middleware("http")(_guard)
-    mounted: FastAPI = gr.mount_gradio_app(
+def required_token(address: str) -> str | None:
+    secret = load_settings().token
+    token = secret.get_secret_value().strip() if secret else None
+    if token is None and is_loopback(address):
+        return None
+    if len(token or "") < _SHORTEST_TOKEN or not (token or "").isascii():
+        cause = (
+            "HINTSIGHT_TOKEN is not fit for use"
+            if secret
+            else f"Other machines can reach {address}, so it needs a token"
+        )
+        raise InputError(f"{cause}. Set HINTSIGHT_TOKEN to {_SHORTEST_TOKEN} or more random letters and digits.")
+    return token
+
+
+def build_app(host: Host, token: str | None) -> FastAPI:
+    @asynccontextmanager
+    async def sweeping(_: FastAPI) -> AsyncIterator[None]:
+        task = asyncio.create_task(_sweep(host))
+        yield
+        task.cancel()
+
+    about: dict[str, Any] = {"title": "Hintsight", "version": version("hintsight"), "telemetry": _NO_TELEMETRY}
+    app: FastAPI = FastAPIOffline(redoc_url=None, static_url="/docs-static", lifespan=sweeping, **about)
+    add_rest(app, host)
+    add_downloads(app, host)
+    secret = cookie_secret(host.home) if token else ""
+    app.add_middleware(Fence, host.incoming)
+    app.add_middleware(Guard, token, secret)
+    if token:
+        app.add_middleware(SessionMiddleware, secret, "hintsight", _SECONDS_SIGNED_IN)
+    host.home.mkdir(parents=True, exist_ok=True, mode=0o700)
+    host.incoming.mkdir(exist_ok=True, mode=0o700)
+    os.environ["GRADIO_TEMP_DIR"] = str(host.incoming)  # Gradio has no parameter for it
+    gr.mount_gradio_app(
         app,
-        build_chat(analyzer),
+        build_page(host, shared=bool(token)),
         "/",
-        theme=gr.themes.Default(primary_hue="indigo"),
-        css=".gradio-container { max-width: 56rem !important; width: 100%; margin: auto }",
-        head=SHOW_THE_END,
+        auth_dependency=lambda request: request.scope["visitor"],
+        theme=gr.themes.Default(primary_hue="indigo", neutral_hue="slate", radius_size="lg", font=_FONT),
+        css_paths=_STATIC / "page.css",
+        head_paths=_STATIC / "head.html",
+        favicon_path=str(_STATIC / "icon.svg"),
+        max_file_size=limits.UPLOAD_BYTES,
+        app_kwargs={"telemetry": _NO_TELEMETRY},
         footer_links=[],
         show_error=False,
         enable_monitoring=False,
@@ -38,32 +86,26 @@ def build_app(analyzer: Analyzer) -> FastAPI:
         ssr_mode=False,
         mcp_server=False,
     )
-    return mounted
+    return app
 
 
-def run_server(analyzer: Analyzer, host: str, port: int) -> None:
-    if not is_loopback(host):
-        raise InputError("The chat has no login, so it serves this machine only. Use 127.0.0.1, and tunnel over SSH.")
+def run_server(host: Host, address: str, port: int, token: str | None) -> None:
     try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server((address, port), family=socket.AF_INET6 if ":" in address else socket.AF_INET)
     except OSError as error:
-        raise InputError(f"Cannot listen on port {port} ({error.strerror}). Choose another with --port.") from None
+        raise InputError(
+            f"Cannot listen on port {port} ({error.strerror}). Check --host, or choose another --port."
+        ) from None
     with listener:
-        analyzer.load()
-        if analyzer.discover:
-            analyzer.team.encoder()  # its download would otherwise hold up the first answer, unseen
-        app = build_app(analyzer)
-        notify(f"Hintsight is at http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}")
+        # Connections inherit this. Without it, a small reply waits 40 ms for an acknowledgement.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        host.warm_up()
+        app = build_app(host, token)
+        notify(f"Hintsight is at http://{f'[{address}]' if ':' in address else address}:{listener.getsockname()[1]}")
         uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=2)).run([listener])
 
 
-async def _guard(request: Request, proceed: Callable[[Request], Awaitable[Response]]) -> Response:
-    # Another site can point its own name at this machine, or send requests from the user's browser.
-    own_origin = f"http://{request.headers.get('host')}"
-    if not is_loopback(request.url.hostname) or request.headers.get("origin", own_origin) != own_origin:
-        return PlainTextResponse("Open Hintsight at its own address on this machine.", 400)
-    if request.scope["path"].startswith(_UNUSED_ROUTES):
-        return PlainTextResponse("Not found.", 404)
-    response = await proceed(request)
-    response.headers["Content-Security-Policy"] = _CONTENT_POLICY
-    return response
+async def _sweep(host: Host) -> None:
+    while True:
+        await asyncio.to_thread(host.expire)
+        await asyncio.sleep(_SECONDS_BETWEEN_SWEEPS)

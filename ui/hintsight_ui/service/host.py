@@ -1,0 +1,88 @@
+"""One running server: its visitors, its queue and its jobs."""
+
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from cachetools import TTLCache
+
+from hintsight import HintsightError, InputError
+from hintsight.settings import load_settings
+from hintsight_ui.service.batcher import Batcher
+from hintsight_ui.service.jobs import Job
+from hintsight_ui.service.offer import Offer
+from hintsight_ui.service.priority import Priority
+from hintsight_ui.service.uploads import SECONDS_KEPT, remove_older
+from hintsight_ui.service.visitor import Visitor
+
+# Whoever runs the server: its one user on loopback. The command line sees the same examples and runs.
+OWNER = "owner"
+_VISITORS_IN_MEMORY = 128
+_JOBS_AT_ONCE = 2
+_SECONDS_UNCLAIMED = 600
+
+
+class Host:
+    def __init__(self, offer: Offer) -> None:
+        self.offer, self.home, self.priority = offer, load_settings().home, Priority()
+        self.batcher = Batcher(self.priority)
+        self.owner = Visitor(offer, self.home)
+        # REST callers are not the page's user, whose typed key is not theirs to spend.
+        self.caller = Visitor(offer, self.home)
+        self._visitors: TTLCache[str, Visitor] = TTLCache(_VISITORS_IN_MEMORY, SECONDS_KEPT)
+        self._lock, self._slots = threading.Lock(), threading.Semaphore(_JOBS_AT_ONCE)
+
+    @property
+    def incoming(self) -> Path:
+        """Where an upload lies until it is claimed for its visitor."""
+        return self.home.absolute() / "incoming"
+
+    def warm_up(self) -> None:
+        """A download or a conversion would otherwise hold up the first answer, unseen."""
+        analyzer = self.offer.analyzer(self.offer.default)
+        analyzer.load()
+        if not analyzer.remote:
+            analyzer.analyze("The tea was fine.")
+        elif analyzer.discover:
+            analyzer.team.encoder()
+
+        def load_the_rest() -> None:
+            rest: list[Callable[[], Any]] = [*analyzer.team.standbys[:1], analyzer.team.embedder]
+            for model in rest:
+                with suppress(HintsightError):  # whoever needs it is told
+                    model()
+
+        threading.Thread(target=load_the_rest, daemon=True).start()
+
+    def visitor(self, name: str) -> Visitor:
+        if name == OWNER:
+            return self.owner
+        with self._lock:
+            visitor = self._visitors[name] = self._visitors.get(name) or self._welcome(name)
+            return visitor
+
+    def start(self, visitor: Visitor, kind: str, work: Callable[[], Any], remote: Sequence[str]) -> None:
+        with self._lock:
+            if kind in visitor.jobs and visitor.jobs[kind].running:
+                raise InputError("One of these is still running. Wait for it, or cancel it.")
+            visitor.jobs[kind] = Job(work, remote, self.priority, self._slots)
+
+    def expire(self) -> None:
+        with self._lock:
+            self._visitors.expire()
+            visitors = [self.owner, *self._visitors.values()]
+        busy = {own.home for own in visitors if any(job.running for job in list(own.jobs.values()))}
+        for home in {self.home, *self.home.glob("visitors/*")} - busy:
+            remove_older(home / "uploads", SECONDS_KEPT)
+        remove_older(self.incoming, _SECONDS_UNCLAIMED)
+        for visitor in (own for own in visitors if own.home not in busy and not own.file):
+            visitor.jobs.pop("files", None)
+
+    def _welcome(self, name: str) -> Visitor:
+        """A new visitor starts with a copy of the operator's example set."""
+        visitor, taught = Visitor(self.offer, self.home / "visitors" / name), self.offer.default.examples
+        if taught and not visitor.home.exists() and taught in self.owner.examples.sets():
+            visitor.examples.add(taught, self.owner.examples.examples(taught))
+        return visitor

@@ -1,0 +1,81 @@
+"""One user of the page, and all that is theirs alone."""
+
+import threading
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from cachetools import LRUCache
+from pydantic import SecretStr
+
+from hintsight import Analyzer, InputError
+from hintsight.bulk.analysed import AnalysedTable
+from hintsight.models.names import parse_model_name
+from hintsight.settings import load_settings
+from hintsight.store.conversations import ConversationStore
+from hintsight.store.examples import ExampleStore
+from hintsight_ui.service.jobs import Job
+from hintsight_ui.service.offer import Choice, Offer
+from hintsight_ui.service.uploads import Upload
+
+# The set that corrections go to, and that the page follows, until another is named.
+CORRECTIONS = "corrections"
+_ANALYZERS_KEPT = 8
+
+
+@dataclass
+class AnalysedFile:
+    """`shared_with` are the remote models that may see its rows."""
+
+    upload: Upload
+    table: AnalysedTable
+    shared_with: set[str]
+
+
+class Visitor:
+    """`choice` is what the page's settings last were. The key lives only here, in memory."""
+
+    def __init__(self, offer: Offer, home: Path) -> None:
+        self.offer, self.home = offer, home
+        self.examples = ExampleStore(home / "store.sqlite")
+        self.conversations = ConversationStore(self.examples.path)
+        self.choice = replace(offer.default, examples=offer.default.examples or CORRECTIONS)
+        self.jobs: dict[str, Job] = {}
+        self._key: SecretStr | None = None
+        self._analyzers: LRUCache[Choice, Analyzer] = LRUCache(_ANALYZERS_KEPT)
+        self._lock = threading.Lock()
+
+    @property
+    def has_key(self) -> bool:
+        return self._key is not None
+
+    def has_key_for(self, model: str) -> bool:
+        return parse_model_name(model).kind != "openai" or bool(self._key or load_settings().openai_api_key)
+
+    def set_key(self, key: str) -> None:
+        with self._lock:
+            self._key = SecretStr(key.strip()) if key.strip() else None
+            self._analyzers.clear()
+
+    @property
+    def file(self) -> AnalysedFile | None:
+        """The one that was analysed last, until its upload expires."""
+        found: AnalysedFile | None = self.jobs["files"].result if "files" in self.jobs else None
+        return found if found and found.upload.folder.exists() else None
+
+    def analyzer(self, choice: Choice) -> Analyzer:
+        """The same one for the same choice, with its examples already embedded."""
+        choice = self._as_taught(choice)
+        with self._lock:
+            if choice not in self._analyzers:
+                self._analyzers[choice] = self.new_analyzer(choice)
+            return self._analyzers[choice]
+
+    def new_analyzer(self, choice: Choice, **options: Any) -> Analyzer:
+        if not all(map(self.has_key_for, self.offer.remote(choice))):
+            raise InputError("OpenAI needs a key. Type one under Settings, or start the server with OPENAI_API_KEY.")
+        return self.offer.analyzer(self._as_taught(choice), api_key=self._key, example_store=self.examples, **options)
+
+    def _as_taught(self, choice: Choice) -> Choice:
+        """A set has no effect until it has an example."""
+        return choice if choice.examples and choice.examples in self.examples.sets() else replace(choice, examples=None)

@@ -1,0 +1,52 @@
+"""The page: its header and its tabs."""
+
+from typing import Any
+
+import gradio as gr
+
+from hintsight_ui.service.host import Host
+from hintsight_ui.web.html import render
+from hintsight_ui.web.tabs.chat import ChatTab
+from hintsight_ui.web.tabs.compare import CompareTab
+from hintsight_ui.web.tabs.evaluate import EvaluateTab
+from hintsight_ui.web.tabs.examples import ExamplesTab
+from hintsight_ui.web.tabs.files import FilesTab
+from hintsight_ui.web.tabs.parts import QUIETLY, view
+from hintsight_ui.web.tabs.settings import SettingsTab
+
+_EVENTS_WAITING = 256
+_EVENTS_AT_ONCE = 8
+
+
+def build_page(host: Host, shared: bool) -> Any:
+    offer, contenders = host.offer, host.offer.contenders()
+    with gr.Blocks(title="Hintsight", analytics_enabled=False) as page:
+        sent = offer.remote(offer.default)
+        header = view(render("header", sent={"Chat": sent} if sent else {}, shared=shared), elem_id="header")
+        settings = SettingsTab(host, page)
+        with gr.Tab("Chat"):
+            ChatTab(host, page, settings)
+        with gr.Tab("Compare"):
+            compare = CompareTab(host, page, settings)
+        with gr.Tab("Files"):
+            files = FilesTab(host, page, settings)
+        with gr.Tab("Evaluate") as tab:
+            evaluate = EvaluateTab(host, page, settings, tab)
+        with gr.Tab("Examples") as tab:
+            ExamplesTab(host, tab)
+        with gr.Tab("Settings"):
+            settings.show()
+
+        def where_text_goes(request: gr.Request, model: str, method: str, *picked: Any) -> str:
+            """From the very controls that the tabs act on, and from the jobs that are still sending."""
+            sent = {"Chat": offer.remote(settings.choice(model, method))}
+            for tab, names in zip(("Compare", "Files", "Evaluate"), picked, strict=True):
+                job = host.visitor(request.username).jobs.get(tab.lower())
+                chosen = offer.remote(*(contenders[name] for name in ([names] if isinstance(names, str) else names)))
+                sent[tab] = sorted({*chosen, *(job.remote if job and job.running else ())})
+            return render("header", sent={tab: own for tab, own in sent.items() if own}, shared=shared)
+
+        controls = [settings.model, settings.method, compare.runner.picker, files.runner.picker, evaluate.runner.picker]
+        changes = [page.load, *(control.change for control in controls)]
+        gr.on(changes, where_text_goes, controls, header, trigger_mode="always_last", **QUIETLY)
+    return page.queue(max_size=_EVENTS_WAITING, default_concurrency_limit=_EVENTS_AT_ONCE)
