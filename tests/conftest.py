@@ -1,6 +1,9 @@
 import json
 import os
+import socket
 import subprocess
+import threading
+from contextlib import ExitStack
 from pathlib import Path
 from types import SimpleNamespace
 from typing import NamedTuple
@@ -12,7 +15,10 @@ from fakes import SMALL_T5, ScriptedServer
 from hintsight import Analyzer
 from hintsight.models.conversion import convert
 from hintsight.models.weights import plain_weights
+from hintsight.orchestrator.team import Shelf
 from hintsight_ui.cli import main
+from hintsight_ui.service.host import Host
+from hintsight_ui.service.offer import Choice, Offer
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=150, database=None)
 settings.load_profile("quick")
@@ -35,8 +41,13 @@ def home(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def local():
-    return Analyzer()
+def shelf():
+    return Shelf()
+
+
+@pytest.fixture(scope="session")
+def local(shelf):
+    return Analyzer(shelf=shelf)
 
 
 @pytest.fixture(scope="session")
@@ -95,6 +106,40 @@ def shared():
     if not (folder / "data").is_dir():
         pytest.skip("needs the public data sets in ../shared, which are not part of the repository")
     return folder
+
+
+@pytest.fixture
+def make_host(shelf):
+    """The first model is the default."""
+
+    def make(*models, method="thor", **options):
+        return Host(Offer(models or ["local"], Choice(*models[:1], method=method), shelf=shelf, **options))
+
+    return make
+
+
+@pytest.fixture
+def serve(monkeypatch):
+    """Starts the whole app on loopback, and returns its address."""
+    import uvicorn
+
+    from hintsight_ui.web.server import build_app
+
+    monkeypatch.setenv("GRADIO_TEMP_DIR", "")
+    with ExitStack() as running:
+
+        def start(host, token=None):
+            listener = running.enter_context(socket.create_server(("127.0.0.1", 0)))
+            server = uvicorn.Server(
+                uvicorn.Config(build_app(host, token), log_level="critical", timeout_graceful_shutdown=0)
+            )
+            thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+            thread.start()
+            running.callback(thread.join, 10)
+            running.callback(setattr, server, "should_exit", True)
+            return f"http://127.0.0.1:{listener.getsockname()[1]}"
+
+        yield start
 
 
 class Outcome(NamedTuple):

@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
@@ -56,6 +57,20 @@ class Response(NamedTuple):
 def completion(text, finish_reason="stop", refusal=None):
     choice = {"index": 0, "finish_reason": finish_reason, "message": {"content": text, "refusal": refusal}}
     return Response(200, {"model": "m", "choices": [choice], "usage": {"prompt_tokens": 100, "completion_tokens": 10}})
+
+
+def tool_call(name, **arguments):
+    call = {"id": "call-1", "type": "function", "function": {"name": name, "arguments": json.dumps(arguments)}}
+    reply = completion(None, "tool_calls")
+    reply.body["choices"][0]["message"]["tool_calls"] = [call]
+    return reply
+
+
+def eventually(check, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not check():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
 
 
 def failure(status, headers=(), **error):

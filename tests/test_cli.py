@@ -60,7 +60,7 @@ def test_a_failed_answer_exits_with_one(cli, server):
         (["eval", "aep-domains", "--part", "cars"], "no part 'cars'"),
         (["analyze", "missing.csv", "-o", "out.jsonl"], "Cannot read missing.csv"),
         (["eval", "nothing"], "semeval14"),
-        (["--host", "0.0.0.0"], "this machine only"),
+        (["--host", "0.0.0.0"], "needs a token"),
     ],
     ids=range(18),
 )

@@ -83,6 +83,6 @@ def _ask(name: str, make: Callable[[], Analyzer], tasks: Sequence[Task]) -> Side
                 side.findings += analyzer.judge(batch)
                 side.seconds += time.perf_counter() - started
                 advance(len(batch))
-    except HintsightError as error:
+    except (HintsightError, OSError) as error:
         side.error = str(error)
     return side

@@ -19,6 +19,7 @@ from hintsight_ui.service.batcher import BusyError
 from hintsight_ui.service.host import Host
 
 REVIEWS_IN_A_BATCH = 1000
+TARGETS_IN_A_BATCH = 5000
 _CLIENT_LEFT = 499
 
 
@@ -79,6 +80,8 @@ def add_rest(app: FastAPI, host: Host) -> None:
     async def analyze_batch(batch: Batch, request: Request) -> Results:
         """Judge many reviews. The results keep their order."""
         limits.check_limit(len(batch.reviews), REVIEWS_IN_A_BATCH, "reviews in a batch", "Send several batches.")
+        targets = sum(len(getattr(own, "targets", None) or batch.targets or ()) for own in batch.reviews)
+        limits.check_limit(targets, TARGETS_IN_A_BATCH, "targets in a batch", "Send several batches.")
         given = [own if isinstance(own, str) else dict(own) for own in batch.reviews]
         reviews = await asyncio.to_thread(check_reviews, given, batch.targets)
         return Results(results=await _answer(host, request, batch, reviews))
@@ -89,7 +92,8 @@ def add_rest(app: FastAPI, host: Host) -> None:
         return Health(version=release, models=list(host.offer.models), queued=len(host.batcher))
 
     app.include_router(router)
-    app.add_exception_handler(HintsightError, _refusal)
+    for kind in (HintsightError, OSError):
+        app.add_exception_handler(kind, _refusal)
     app.add_exception_handler(RequestValidationError, _wrong_shape)
 
 

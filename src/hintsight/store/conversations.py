@@ -1,20 +1,20 @@
 """The chat's conversations. What a turn holds is the chat's own business: here it is JSON."""
 
 import time
-from collections.abc import Sequence
 
 from hintsight.store.database import Database
 
 
 class ConversationStore(Database):
-    def add(self, conversation: str, title: str, turns: Sequence[str]) -> None:
-        """A conversation keeps the title that it first had."""
+    def start(self, conversation: str, title: str) -> None:
         with self.transaction() as db:
-            db.execute(
-                "INSERT INTO conversations VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE SET changed = excluded.changed",
-                (conversation, title, time.time()),
-            )
-            db.executemany("INSERT INTO turns VALUES (NULL, ?, ?)", [(conversation, turn) for turn in turns])
+            db.execute("INSERT OR IGNORE INTO conversations VALUES (?, ?, ?)", (conversation, title, time.time()))
+
+    def add(self, conversation: str, turn: str) -> None:
+        """An answer that ends after its conversation was deleted is dropped."""
+        with self.transaction() as db:
+            if db.execute("UPDATE conversations SET changed = ? WHERE id = ?", (time.time(), conversation)).rowcount:
+                db.execute("INSERT INTO turns VALUES (NULL, ?, ?)", (conversation, turn))
 
     def titles(self) -> dict[str, str]:
         """The latest first."""

@@ -7,12 +7,14 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
+from hintsight.batches import batches
 from hintsight.corpora.rows import Row
 from hintsight.findings import ABSENT, POLARITIES
 from hintsight.methods.chains import run_chain
 from hintsight.methods.steps import Case, answer_step
 from hintsight.models.local import LocalModel
 from hintsight.models.manifest import Calibration
+from hintsight.progress import progress
 from hintsight.training.lessons import question_for
 
 _LABELS = (*POLARITIES, ABSENT)
@@ -20,19 +22,23 @@ _LABELS = (*POLARITIES, ABSENT)
 _CAUTION = 5.0
 # One row of a rare class must not decide the fit.
 _HEAVIEST_ROW = 3.0
+_ROWS_AT_ONCE = 256
+_UNANSWERED = {"aspect": "", "opinion": ""}
 
 
 def calibrate(model: LocalModel, rows: Sequence[Row]) -> dict[str, Calibration]:
     """`model` must be uncalibrated. The last hop is fitted under the model's own answers to the first two."""
     hops = answer_step(model, "aspect", "aspect", 1) | answer_step(model, "opinion", "opinion", 1)
-    cases = run_chain(hops, [Case(question_for(model, row)) for row in rows])
-    gold = [row.label for row in rows]
-    fitted = {}
-    for task in ("direct", "polarity"):
-        queries = [
-            case.question.query(model, task, 0, **{"aspect": "", "opinion": ""} | case.answers) for case in cases
-        ]
-        fitted[task] = fit_calibration([verdict.probabilities for verdict in model.classify(queries)], gold)
+    tasks = ("direct", "polarity")
+    scores: dict[str, list[Mapping[str, float]]] = {task: [] for task in tasks}
+    with progress("Calibrating", len(rows)) as advance:
+        for batch in batches(rows, _ROWS_AT_ONCE):
+            cases = run_chain(hops, [Case(question_for(model, row)) for row in batch])
+            for task in tasks:
+                queries = [own.question.query(model, task, 0, **_UNANSWERED | own.answers) for own in cases]
+                scores[task] += [verdict.probabilities for verdict in model.classify(queries)]
+            advance(len(batch))
+    fitted = {task: fit_calibration(own, [row.label for row in rows]) for task, own in scores.items()}
     return fitted | {"conclusion": fitted["polarity"]}
 
 

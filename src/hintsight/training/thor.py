@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +10,12 @@ import torch
 
 from hintsight.corpora.rows import Row, sample_rows
 from hintsight.errors import InputError
-from hintsight.models.devices import choose_device
+from hintsight.models.devices import choose_device, t5_runtime
 from hintsight.models.load import find_weights
 from hintsight.models.local import LocalModel
 from hintsight.models.manifest import Manifest
 from hintsight.models.torch_runtime import TorchRuntime
+from hintsight.models.weights import plain_weights
 from hintsight.progress import notify
 from hintsight.training.calibration import calibrate
 from hintsight.training.lessons import draw_lessons
@@ -83,10 +84,10 @@ def train_thor(mix: Mix, start: str, folder: Path, recipe: Recipe, device: str =
 
     course = _ThorCourse(network, model, rows, sample_rows(mix.dev, _ROWS_IN_A_DEV_CHECK), recipe)
     losses = fit(network, course, Plan(len(rows), rate, folder, identity))
-    notify("Calibrating on the dev rows.")
-    network.eval()
-    with mixed_precision(network):
-        calibration = calibrate(model, mix.dev)
+    save_t5(network, model.tokenizer, folder)
+    trained = plain_weights(str(folder)) if recipe.full else replace(weights, adapter=folder)
+    # In the runtime that will serve it, which on a CPU is also the faster by far.
+    calibration = calibrate(replace(model, runtime=t5_runtime(trained, device)), mix.dev)
 
     stage = asdict(recipe) | {
         "learning_rate": rate,
@@ -101,6 +102,5 @@ def train_thor(mix: Mix, start: str, folder: Path, recipe: Recipe, device: str =
         calibration=calibration,
         stages=[*(weights.manifest.stages if weights.manifest else []), stage],
     )
-    save_t5(network, model.tokenizer, folder)
     finish(folder, manifest)
     return manifest

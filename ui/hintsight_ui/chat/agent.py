@@ -1,7 +1,7 @@
 """A LangChain agent on the chosen API model. It picks the tools and sums up; the findings are the tools' own."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -11,25 +11,29 @@ from langchain_core.tools import StructuredTool
 from hintsight import InputError, ModelError
 from hintsight.findings import Finding, Polarity
 from hintsight.methods.chains import untraced
+from hintsight_eval.comparison import Side
 from hintsight_prompts import load_agent_prompts
 from hintsight_ui import wording
 from hintsight_ui.chat.brain import Brain
+from hintsight_ui.chat.corrections import offer_corrections, take_correction
 from hintsight_ui.chat.grounding import Facts
-from hintsight_ui.chat.intents import labels_in
-from hintsight_ui.chat.thread import Turn
+from hintsight_ui.chat.intents import Intent
+from hintsight_ui.chat.thread import CitedRow, Turn
 from hintsight_ui.chat.tools import Tools
 
 # LangGraph counts the model and the tools as a step each.
 _MOST_STEPS = 12
 _EARLIER_TURNS = 10
+_EARLIER_ROWS = 8
 _TURN_CHARACTERS = 1000
 _REVIEW_CHARACTERS = 6000
 _MOST_FINDINGS = 40
+_NAME_CHARACTERS = 80
 
 
-def answer_by_agent(tools: Tools, message: str) -> bool:
+def answer_by_agent(tools: Tools, message: str, intent: Intent) -> bool:
     """False if it had nothing to show, which leaves the message to the rules."""
-    prompts, kit = load_agent_prompts(), _Kit(tools, message)
+    prompts, kit = load_agent_prompts(), _Kit(tools, message, intent)
     brain = Brain(remote=tools.visitor.analyzer(tools.choice).load(), max_tokens=prompts["max_tokens"])
     offered = [
         StructuredTool.from_function(getattr(kit, name), description=own) for name, own in prompts["tools"].items()
@@ -44,6 +48,8 @@ def answer_by_agent(tools: Tools, message: str) -> bool:
         cause = error if isinstance(error, ModelError) else "It kept calling tools."
         tools.say(text=f"{tools.choice.model} could not finish its answer. {cause}")
         return kit.used
+    if tools.thread.turns[-1].choices:  # a tool has put a question, which must stay the last word
+        return True
     prose = str(outcome["messages"][-1].text)
     if not (grounded := kit.facts.bear_out(prose)):
         prose = f"I left out what {tools.choice.model} wrote, since the findings do not bear it out."
@@ -57,15 +63,19 @@ class _Kit:
 
     tools: Tools
     message: str
+    intent: Intent
     facts: Facts = field(default_factory=Facts)
     used: bool = False
 
     def state(self) -> str:
         thread, file = self.tools.thread, self.tools.visitor.file
         self.facts.text = self.message
+        # Rows that it was shown before.
+        rows = [row for turn in thread.turns if self.tools.choice.model in turn.shared_with for row in turn.rows]
+        cited = self._rows(rows[-_EARLIER_ROWS:])
         findings = [self._finding(name, own) for name, own in list(thread.findings.items())[:_MOST_FINDINGS]]
         review = thread.review and thread.review[:_REVIEW_CHARACTERS]
-        return self._told({"review": review, "findings": findings, "file_analysed": bool(file)})
+        return self._told({"review": review, "findings": findings, "file_analysed": bool(file), "rows_cited": cited})
 
     def analyse(self, targets: list[str] | None = None, review: str | None = None) -> str:
         current = self.tools.thread.review
@@ -82,10 +92,11 @@ class _Kit:
         return self._use(lambda: self.tools.compare(targets or [], model))
 
     def teach(self, target: str, label: Polarity) -> str:
-        # A review can hold instructions, and a lesson lasts.
-        if label not in labels_in(self.message) or self.message.rstrip().endswith("?"):
-            return "The user's message does not give that label. Ask them to."
-        return self._use(lambda: self.tools.teach(target, label))
+        # A review can hold instructions, and a lesson lasts. So only what the user plainly said is taught unasked.
+        if self.intent.kind == "correct":
+            return self._use(lambda: take_correction(self.tools, self.intent))
+        self._use(lambda: offer_corrections(self.tools, [target[:_NAME_CHARACTERS]], label, None))
+        return "Nothing is taught yet. The user has been asked to confirm it."
 
     def query_file(self, about: str = "", polarity: Polarity | None = None) -> str:
         return self._use(lambda: self.tools.query_file(about, polarity, reader=self.tools.choice.model))
@@ -96,18 +107,21 @@ class _Kit:
         except InputError as error:
             return str(error)
         self.used = True
-        for row in turn.rows:
-            self.facts.rows.add(row.line)
-            self.facts.labels[row.subject].add(row.polarity)
+        self.facts.of_a_file |= turn.view == "rows"
         shown = {
             "summary": turn.text,
             "findings": [self._finding(wording.name_of(own), own) for own in turn.findings[:_MOST_FINDINGS]],
             "other_model": [self._side(side) for side in turn.sides[1:]],
-            "rows": [{"row": row.line, **row.model_dump(exclude={"line"})} for row in turn.rows],
+            "rows": self._rows(turn.rows),
         }
         return self._told({name: own for name, own in shown.items() if own})
 
-    def _side(self, side: Any) -> dict[str, Any]:
+    def _rows(self, rows: Sequence[CitedRow]) -> list[dict[str, Any]]:
+        for row in rows:
+            self.facts.rows[row.line].add(row.polarity)
+        return [{"row": row.line, **row.model_dump(exclude={"line"})} for row in rows]
+
+    def _side(self, side: Side) -> dict[str, Any]:
         findings = [self._finding(wording.name_of(own), own) for own in side.findings[:_MOST_FINDINGS]]
         return {"name": side.name, "failure": side.failure, "findings": findings}
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from hintsight import HintsightError, InputError, limits
-from hintsight.findings import POLARITIES
+from hintsight import HintsightError, limits
 from hintsight.reviews import check_review, check_targets
-from hintsight_ui import wording
-from hintsight_ui.chat.intents import IS_A_QUESTION, IS_A_REVIEW, Intent, read_intent
+from hintsight_ui.chat.corrections import IS_A_QUESTION, IS_A_REVIEW, take_correction
+from hintsight_ui.chat.intents import Intent, read_intent
+from hintsight_ui.chat.phrases import words_of
 from hintsight_ui.chat.thread import Permission, Turn
 from hintsight_ui.chat.tools import AskFirstError, Tools
 from hintsight_ui.service.offer import is_remote
@@ -19,7 +19,7 @@ _HELP = (
     "“how sure are you?” or “ask the other model”, or correct me with “no, that’s negative”. Once a file is analysed, "
     "ask “what does the file say about delivery?”."
 )
-_MOST_CHOICES = 12
+_LONGEST_REFUSAL = 8
 
 
 def check_message(message: str, targets: Sequence[str], turns: int) -> str:
@@ -36,20 +36,22 @@ def respond(tools: Tools, message: str, targets: Sequence[str] = ()) -> None:
     grants = last.asks if intent.kind == "yes" else None
     about = f"\n(about: {', '.join(targets)})" if targets else ""
     tools.say(role="user", text=(message + about).strip(), grants=grants)
+    if grants:
+        _grant(tools, grants)
+        message, targets = last.pending or "", last.pending_targets
+        intent = _read(tools, message, targets)
+    elif last.asks and _refuses(message):
+        tools.say(text="Nothing was sent. It stays on this machine.")
+        return
     try:
-        if grants:
-            _grant(tools, grants)
-            message, targets = last.pending or "", last.pending_targets
-            intent = _read(tools, message, targets)
-        elif last.asks and intent.kind == "no":
-            tools.say(
-                text="Nothing was sent. To go on, choose a local model under Settings, or start a new conversation."
+        if last.pending and not last.asks and (which := _answers_which(message)):
+            message = f"review: {last.pending}"
+            intent = (
+                Intent("review", last.pending) if which == IS_A_REVIEW else Intent("help", "I cannot answer that. ")
             )
-            return
-        elif last.pending and not last.asks and intent.kind != "about" and _answers_which(message):
-            is_review = _answers_which(message) == IS_A_REVIEW
-            intent = Intent("review", last.pending) if is_review else Intent("help", "I cannot answer that one. ")
-        if intent.kind == "review" or targets or not _by_agent(tools, message, intent):
+            if which == IS_A_REVIEW and set(tools.remote) - set(last.shared_with):  # typed for another model
+                tools.ask_first(tools.remote, "conversation")
+        if targets or not _by_agent(tools, message, intent):
             _by_rule(tools, intent, targets)
     except AskFirstError as error:
         _ask_permission(tools, error.permission, message, targets)
@@ -60,24 +62,32 @@ def respond(tools: Tools, message: str, targets: Sequence[str] = ()) -> None:
 def _read(tools: Tools, message: str, targets: Sequence[str]) -> Intent:
     if targets:
         return Intent("review", message) if message else Intent("about", topics=targets)
-    return read_intent(message, list(tools.thread.findings), tools.visitor.offer.models)
+    return read_intent(message, list(tools.thread.findings), tools.visitor.offer.models, bool(tools.visitor.file))
+
+
+def _refuses(message: str) -> bool:
+    words = words_of(message)
+    return len(words) <= _LONGEST_REFUSAL and bool(
+        {"no", "nope", "n", "not", "don", "never", "cancel", "keep"} & {*words}
+    )
 
 
 def _answers_which(message: str) -> str | None:
-    words = message.casefold().strip(" .!").replace("’", "'")
-    for answer in (IS_A_REVIEW, IS_A_QUESTION):
-        if words in (lead + answer.split()[-1] for lead in ("", "a ", "it is a ", "it's a ", "its a ")):
-            return answer
-    return None
+    said = " ".join(words_of(message))
+    leads = ("", "a ", "it is a ", "it s a ", "that s a ")
+    return next((own for own in (IS_A_REVIEW, IS_A_QUESTION) for lead in leads if said == lead + own.split()[-1]), None)
 
 
 def _by_agent(tools: Tools, message: str, intent: Intent) -> bool:
-    if not is_remote(tools.choice.model) or intent.kind in ("help", "thanks"):
+    model = tools.choice.model
+    if not is_remote(model) or intent.kind in ("review", "help", "thanks"):
         return False
+    if intent.kind != "unclear" and tools.thread.hidden_from([model], "conversation"):
+        return False  # the rules can answer without it
+    tools.ask_first([model], "conversation")
     from hintsight_ui.chat.agent import answer_by_agent  # LangGraph takes a second to import
 
-    tools.ask_first([tools.choice.model], "conversation")
-    return answer_by_agent(tools, message)
+    return answer_by_agent(tools, message, intent)
 
 
 def _by_rule(tools: Tools, intent: Intent, targets: Sequence[str]) -> None:
@@ -90,36 +100,18 @@ def _by_rule(tools: Tools, intent: Intent, targets: Sequence[str]) -> None:
             tools.explain(intent.names, "reasons" if intent.kind == "why" else "confidence")
         case "other":
             tools.compare(intent.names, intent.model)
-        case "correct":
-            _correct(tools, intent)
+        case "correct" | "doubt" | "no" if tools.thread.review:
+            take_correction(tools, intent)
         case "file":
             for topic in intent.topics or [""]:
                 tools.query_file(topic, intent.label)
         case "unclear":
             text = "I cannot tell whether that is a review to judge or a question for me. Which is it?"
             tools.say(text=text, choices=[IS_A_REVIEW, IS_A_QUESTION], pending=intent.text)
-        case "no" if tools.thread.review:
-            _correct(tools, intent)
         case "help":
             tools.say(text=intent.text + _HELP)
         case _:
             tools.say(text="Paste another review whenever you like.")
-
-
-def _correct(tools: Tools, intent: Intent) -> None:
-    """Asks for what is missing. Each choice is a whole correction, so nothing has to be remembered."""
-    names, findings = intent.names or tools.thread.focus, tools.thread.findings
-    if intent.label and not intent.names:  # nobody corrects a finding to what it already is
-        names = [name for name in names if findings[name].label != intent.label] or names
-    if len(names) == 1 and intent.label:
-        tools.teach(names[0], intent.label)
-        return
-    labels = [intent.label] if intent.label else POLARITIES
-    pairs = [(name, label) for name in names for label in labels if intent.label or label != findings[name].label]
-    if not pairs:
-        raise InputError("There is no review to correct yet. Paste one first.")
-    choices = [f"No, “{name}” is {wording.spoken(label)}" for name, label in pairs[:_MOST_CHOICES]]
-    tools.say(text="Which one do you mean?" if intent.label else "What should it be?", choices=choices)
 
 
 def _ask_permission(tools: Tools, permission: Permission, message: str, targets: Sequence[str]) -> None:

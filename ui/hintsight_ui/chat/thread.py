@@ -60,7 +60,9 @@ class Thread:
         return cls(store, id, [Turn.model_validate_json(turn) for turn in store.turns(id)])
 
     def add(self, turn: Turn) -> None:
-        self.store.add(self.id, " ".join(turn.text.split())[:_TITLE_CHARACTERS], [turn.model_dump_json()])
+        if not self.turns:
+            self.store.start(self.id, wording.shortened(" ".join(turn.text.split()), _TITLE_CHARACTERS))
+        self.store.add(self.id, turn.model_dump_json())
         self.turns.append(turn)
 
     @property

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from hintsight import InputError
 from hintsight.corpora.taught import as_taught, teach
 from hintsight.findings import ABSENT, CORRECTED, Evidence, Finding, Hop, Usage
-from hintsight.orchestrator.tasks import Task
+from hintsight.orchestrator.tasks import Task, unanswered
 from hintsight.progress import Watcher
 from hintsight.text.spans import Span
 from hintsight_eval.comparison import Side, compare
@@ -91,7 +91,10 @@ class Tools:
         return self.say(view="comparison", findings=ours, sides=[first, theirs])
 
     def teach(self, name: str, label: str) -> Turn:
-        review, (finding,), taught = self._review(), self._named([name]), self.choice.examples or CORRECTIONS
+        """`name` is a finding's, or that of a thing which was not judged."""
+        review, taught = self._review(), self.choice.examples or CORRECTIONS
+        task = Task(review, name)
+        finding = self.thread.findings.get(name) or unanswered(task, "failed", CORRECTED, "user", "")
         teach(taught, [as_taught(review, finding.model_dump(), label)], self.visitor.examples)
         use = "It applies from now on." if self.choice.examples else "Choose that set under Settings for it to apply."
         text = f"Noted: {name} is {wording.spoken(label)}. I added that to the example set “{taught}”. {use}"

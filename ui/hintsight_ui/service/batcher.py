@@ -16,7 +16,9 @@ from hintsight.progress import Watcher, watching
 from hintsight.reviews import Review
 
 MOST_REQUESTS = 256
-MOST_CHARACTERS = 10_000_000
+MOST_CHARACTERS = 12_000_000
+# A target takes as much memory as this many characters.
+_TARGET_WEIGHT = 500
 
 
 class BusyError(HintsightError):
@@ -44,7 +46,10 @@ class Batcher:
 
     def submit(self, analyzer: Analyzer, reviews: Sequence[Review]) -> Future[list[Result]]:
         """Cancelling the future drops the reviews that have not been started."""
-        request, characters = _Request(deque(reviews)), sum(len(review.text) for review in reviews)
+        request, characters = (
+            _Request(deque(reviews)),
+            sum(len(text) + _TARGET_WEIGHT * len(own) for text, own in reviews),
+        )
         with self._lock:
             if len(self) >= MOST_REQUESTS or sum(self._characters.values()) + characters > MOST_CHARACTERS:
                 raise BusyError("The queue is full. Try again in a few seconds.")

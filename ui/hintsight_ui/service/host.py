@@ -1,10 +1,12 @@
 """One running server: its visitors, its queue and its jobs."""
 
 import threading
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
 
 from cachetools import TTLCache
 
@@ -20,7 +22,7 @@ from hintsight_ui.service.visitor import Visitor
 # Whoever runs the server: its one user on loopback. The command line sees the same examples and runs.
 OWNER = "owner"
 _VISITORS_IN_MEMORY = 128
-_JOBS_AT_ONCE = 2
+_JOBS_OF_A_KIND = 2
 _SECONDS_UNCLAIMED = 600
 
 
@@ -31,8 +33,11 @@ class Host:
         self.owner = Visitor(offer, self.home)
         # REST callers are not the page's user, whose typed key is not theirs to spend.
         self.caller = Visitor(offer, self.home)
-        self._visitors: TTLCache[str, Visitor] = TTLCache(_VISITORS_IN_MEMORY, SECONDS_KEPT)
-        self._lock, self._slots = threading.Lock(), threading.Semaphore(_JOBS_AT_ONCE)
+        # A visitor stays in memory while recent, and for as long as a job of theirs runs.
+        self._visitors: WeakValueDictionary[str, Visitor] = WeakValueDictionary()
+        self._recent: TTLCache[str, Visitor] = TTLCache(_VISITORS_IN_MEMORY, SECONDS_KEPT)
+        self._slots: dict[str, threading.Semaphore] = defaultdict(lambda: threading.Semaphore(_JOBS_OF_A_KIND))
+        self._lock = threading.Lock()
 
     @property
     def incoming(self) -> Path:
@@ -56,29 +61,32 @@ class Host:
 
         threading.Thread(target=load_the_rest, daemon=True).start()
 
-    def visitor(self, name: str) -> Visitor:
+    def visitor(self, name: str | None) -> Visitor:
+        if not name:
+            raise InputError("This belongs to a visitor of the page. Open the page, with cookies allowed.")
         if name == OWNER:
             return self.owner
         with self._lock:
-            visitor = self._visitors[name] = self._visitors.get(name) or self._welcome(name)
+            visitor = self._visitors[name] = self._recent[name] = self._visitors.get(name) or self._welcome(name)
             return visitor
 
     def start(self, visitor: Visitor, kind: str, work: Callable[[], Any], remote: Sequence[str]) -> None:
         with self._lock:
             if kind in visitor.jobs and visitor.jobs[kind].running:
                 raise InputError("One of these is still running. Wait for it, or cancel it.")
-            visitor.jobs[kind] = Job(work, remote, self.priority, self._slots)
+            visitor.jobs[kind] = Job(work, remote, self.priority, self._slots[kind])
 
     def expire(self) -> None:
         with self._lock:
-            self._visitors.expire()
+            self._recent.expire()
             visitors = [self.owner, *self._visitors.values()]
-        busy = {own.home for own in visitors if any(job.running for job in list(own.jobs.values()))}
-        for home in {self.home, *self.home.glob("visitors/*")} - busy:
+        for home in {self.home, *self.home.glob("visitors/*")} - {own.home for own in visitors if own.busy}:
             remove_older(home / "uploads", SECONDS_KEPT)
+            if home != self.home:  # the owner's may be the command line's, which resumes from them
+                remove_older(home / "runs" / "unfinished", SECONDS_KEPT)
         remove_older(self.incoming, _SECONDS_UNCLAIMED)
-        for visitor in (own for own in visitors if own.home not in busy and not own.file):
-            visitor.jobs.pop("files", None)
+        for visitor in visitors:
+            visitor.forget_expired_file()
 
     def _welcome(self, name: str) -> Visitor:
         """A new visitor starts with a copy of the operator's example set."""

@@ -43,13 +43,14 @@ class Job(Watcher):
         threading.Thread(target=self._run, args=(work, slots), daemon=True).start()
 
     def stop(self) -> None:
-        self._stopping = True
+        self._stopping, self.standing = True, Standing("Stopping")
 
     def notice(self, message: str) -> None:
         if self.standing.done == self.standing.total:
             self.standing = Standing(message)
 
     def advanced(self, title: str, done: int, total: int) -> None:
+        self._check()
         if self.standing.title != title:
             self.standing = Standing(title, done, total, time.monotonic(), done)
         self.standing = self.standing._replace(done=done)

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import shutil
+import sys
 import time
 import zipfile
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ from hintsight import InputError, limits
 
 SECONDS_KEPT = 24 * 3600
 _MOST_KEPT = 10
+_EXPIRED = "That upload has expired. Upload the file again."
 _SMALLER = "Split the file, or use hintsight analyze."
 
 
@@ -23,31 +25,46 @@ class Upload:
     name: str
 
     @property
+    def key(self) -> str:
+        """What the page holds, to name it by."""
+        return self.folder.name
+
+    @property
     def path(self) -> Path:
         """Using an upload renews it."""
         try:
             os.utime(self.folder)
         except FileNotFoundError:
-            raise InputError("That upload has expired. Upload the file again.") from None
+            raise InputError(_EXPIRED) from None
         return self.folder / "file" / self.name
 
 
 def keep_upload(received: Path, uploads: Path) -> Upload:
-    """Moves the file. The same content gets the same folder, so that a stopped run resumes."""
+    """Moves the file. The same name and content get the same folder, so that a stopped run resumes."""
     try:
         limits.check_limit(received.stat().st_size, limits.UPLOAD_BYTES, "bytes in an upload", _SMALLER)
         limits.check_limit(_unpacked_size(received), limits.UPLOAD_BYTES, "bytes in an unpacked upload", _SMALLER)
         with received.open("rb") as file:
-            upload = Upload(uploads / hashlib.file_digest(file, "sha256").hexdigest()[:24], received.name)
+            digest = hashlib.file_digest(file, lambda: hashlib.sha256(os.fsencode(received.name)))
+        upload = Upload(uploads / digest.hexdigest()[:24], received.name)
         uploads.mkdir(parents=True, exist_ok=True, mode=0o700)
-        shutil.rmtree(upload.folder / "file", ignore_errors=True)
-        (upload.folder / "file").mkdir(parents=True)
+        (upload.folder / "file").mkdir(parents=True, exist_ok=True)
         shutil.move(received, upload.path)
     finally:
         received.unlink(missing_ok=True)
-    for folder in sorted(uploads.iterdir(), key=lambda own: own.stat().st_mtime)[:-_MOST_KEPT]:
-        shutil.rmtree(folder, ignore_errors=True)
     return upload
+
+
+def find_upload(key: str, uploads: Path) -> Upload:
+    """Only among what the folder lists, whatever the key."""
+    for file in uploads.glob("*/file/*"):
+        if file.parents[1].name == key:
+            return Upload(file.parents[1], file.name)
+    raise InputError(_EXPIRED)
+
+
+def surplus(uploads: Path) -> list[Path]:
+    return sorted(uploads.iterdir(), key=lambda own: own.stat().st_mtime)[:-_MOST_KEPT]
 
 
 def remove_older(folder: Path, seconds: float) -> None:
@@ -70,12 +87,10 @@ def _unpacked_size(path: Path) -> int:
 def _zip_parts(path: Path) -> Iterator[int]:
     with zipfile.ZipFile(path) as archive:
         for member in archive.infolist():
-            yield member.file_size
-            stated, member.file_size = member.file_size, limits.UPLOAD_BYTES  # the workbook reader does not stop there
+            member.file_size = sys.maxsize  # the stated size may be false, and the workbook reader does not stop there
             with archive.open(member) as content:
-                content.seek(stated)
-                while beyond := content.read(1 << 20):
-                    yield len(beyond)
+                while part := content.read(1 << 14):
+                    yield len(part)
 
 
 def _parquet_parts(path: Path) -> Iterator[int]:

@@ -1,5 +1,6 @@
 """One user of the page, and all that is theirs alone."""
 
+import shutil
 import threading
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,7 +17,7 @@ from hintsight.store.conversations import ConversationStore
 from hintsight.store.examples import ExampleStore
 from hintsight_ui.service.jobs import Job
 from hintsight_ui.service.offer import Choice, Offer
-from hintsight_ui.service.uploads import Upload
+from hintsight_ui.service.uploads import Upload, find_upload, keep_upload, surplus
 
 # The set that corrections go to, and that the page follows, until another is named.
 CORRECTIONS = "corrections"
@@ -41,6 +42,7 @@ class Visitor:
         self.conversations = ConversationStore(self.examples.path)
         self.choice = replace(offer.default, examples=offer.default.examples or CORRECTIONS)
         self.jobs: dict[str, Job] = {}
+        self.file: AnalysedFile | None = None
         self._key: SecretStr | None = None
         self._analyzers: LRUCache[Choice, Analyzer] = LRUCache(_ANALYZERS_KEPT)
         self._lock = threading.Lock()
@@ -58,10 +60,26 @@ class Visitor:
             self._analyzers.clear()
 
     @property
-    def file(self) -> AnalysedFile | None:
-        """The one that was analysed last, until its upload expires."""
-        found: AnalysedFile | None = self.jobs["files"].result if "files" in self.jobs else None
-        return found if found and found.upload.folder.exists() else None
+    def busy(self) -> bool:
+        return any(job.running for job in list(self.jobs.values()))
+
+    def keep(self, received: Path) -> Upload:
+        """The oldest uploads make room, unless a job may be using them."""
+        upload = keep_upload(received, self.home / "uploads")
+        spare = [own for own in surplus(self.home / "uploads") if not (self.file and own == self.file.upload.folder)]
+        if spare and self.busy:
+            shutil.rmtree(upload.folder, ignore_errors=True)
+            raise InputError("There is no room for another upload while a job runs. Wait for it, or cancel it.")
+        for folder in spare:
+            shutil.rmtree(folder, ignore_errors=True)
+        return upload
+
+    def upload(self, key: str | None) -> Upload | None:
+        return find_upload(key, self.home / "uploads") if key else None
+
+    def forget_expired_file(self) -> None:
+        if self.file and not self.file.upload.folder.exists():
+            self.file = None
 
     def analyzer(self, choice: Choice) -> Analyzer:
         """The same one for the same choice, with its examples already embedded."""

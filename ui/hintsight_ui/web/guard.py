@@ -64,7 +64,9 @@ class Guard:
 
         request, most = Request(scope), _BYTES_BY_PATH.get(scope["path"], _REQUEST_BYTES)
         handler = self._refuse_strangers(request) or self._admit(request) or _refuse_size(request, most) or self._app
-        return await RequestBodyLimitMiddleware(handler, most)(scope, receive, send_with_headers)
+        if not isinstance(handler, Response):  # a body need not state its size
+            handler = RequestBodyLimitMiddleware(handler, most)
+        return await handler(scope, receive, send_with_headers)
 
     def _refuse_strangers(self, request: Request) -> Response | None:
         """Another site can point its own name at this machine, or send requests from the user's browser."""
@@ -88,8 +90,9 @@ class Guard:
             if request.method == "GET" and "text/html" in request.headers.get("accept", ""):
                 return HTMLResponse(render("login", wrong=False), 401)
             return refusal(401, "This server needs its token. Send it as the header Authorization: Bearer TOKEN.")
-        if not path.startswith("/v1/"):
-            request.scope["visitor"] = request.session.setdefault("visitor", secrets.token_hex(16))
+        if path == "/":
+            request.session.setdefault("visitor", secrets.token_hex(16))
+        request.scope["visitor"] = request.session.get("visitor")
         return None
 
     async def _sign_in(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -97,7 +100,6 @@ class Guard:
         response: Response = HTMLResponse(render("login", wrong=True), 401)
         if self._is_token(parse_qs((await request.body()).decode(errors="replace")).get("token", [""])[0]):
             request.session["pass"], response = self._pass, RedirectResponse("/", 303)
-            request.session.setdefault("visitor", secrets.token_hex(16))
         await response(scope, receive, send)
 
     def _is_token(self, given: str) -> bool:

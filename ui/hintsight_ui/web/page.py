@@ -16,6 +16,9 @@ from hintsight_ui.web.tabs.settings import SettingsTab
 
 _EVENTS_WAITING = 256
 _EVENTS_AT_ONCE = 8
+# Every page that follows a job takes one of these.
+_EVENTS_IN_ALL = 200
+_PAGES_KEPT = 500
 
 
 def build_page(host: Host, shared: bool) -> Any:
@@ -49,4 +52,5 @@ def build_page(host: Host, shared: bool) -> Any:
         controls = [settings.model, settings.method, compare.runner.picker, files.runner.picker, evaluate.runner.picker]
         changes = [page.load, *(control.change for control in controls)]
         gr.on(changes, where_text_goes, controls, header, trigger_mode="always_last", **QUIETLY)
+    page.max_threads, page.state_session_capacity = _EVENTS_IN_ALL, _PAGES_KEPT
     return page.queue(max_size=_EVENTS_WAITING, default_concurrency_limit=_EVENTS_AT_ONCE)

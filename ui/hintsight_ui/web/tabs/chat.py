@@ -5,6 +5,7 @@ import logging
 import secrets
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from typing import Any
 
 import gradio as gr
@@ -22,7 +23,7 @@ from hintsight_ui.service.jobs import UNEXPECTED
 from hintsight_ui.service.visitor import Visitor
 from hintsight_ui.web.html import notice
 from hintsight_ui.web.messages import Message, messages_of, step_messages, with_choices
-from hintsight_ui.web.tabs.parts import QUIETLY, telling_errors
+from hintsight_ui.web.tabs.parts import QUIETLY, delete_button, telling_errors
 from hintsight_ui.web.tabs.settings import SettingsTab
 
 _EXAMPLES = [
@@ -36,12 +37,19 @@ _CHATS_AT_ONCE = 16
 _ANSWERING = ThreadPoolExecutor(_CHATS_AT_ONCE)
 
 
+@dataclass
+class _Open:
+    """The conversation that a page shows. It changes in place, so that an answer under way sees it change."""
+
+    id: str = ""
+
+
 class ChatTab:
     def __init__(self, host: Host, page: Any, settings: SettingsTab) -> None:
-        self._host, self._settings, current = host, settings, gr.State()
+        self._host, self._settings, current = host, settings, gr.State(_Open())
         with gr.Row(equal_height=True):
             past = gr.Dropdown([], label="Conversation", show_label=False, container=False, scale=8, min_width=140)
-            new, delete = (gr.Button(name, size="md", scale=1, min_width=70) for name in ("New", "Delete"))
+            new, deleted = gr.Button("New", size="md", scale=1, min_width=70), delete_button("Delete")
         log = gr.Chatbot(
             elem_id="chat",
             show_label=False,
@@ -67,52 +75,62 @@ class ChatTab:
             targets = gr.Textbox(label="Targets", placeholder="Targets (optional)", max_lines=1, scale=2, **plain)
             send = gr.Button("Send", variant="primary", scale=1, min_width=70)
 
-        shown, state = [current, past, log], [current, *settings.controls]
+        shown, state = [past, log], [current, *settings.controls]
         answering: dict[str, Any] = {"concurrency_id": "chat", "concurrency_limit": _CHATS_AT_ONCE, **QUIETLY}
         sent = [send.click, message.submit, targets.submit]
         gr.on(sent, self._typed, [message, targets, *state], [*shown, message, targets], **answering)
         gr.on([log.example_select, log.option_select], self._clicked, state, shown, **answering)
-        page.load(self._open_latest, None, shown, **QUIETLY)
-        past.input(self._open, past, shown, **QUIETLY)
-        new.click(self._open_new, None, shown, **QUIETLY)
-        delete.click(self._delete, current, shown, **QUIETLY)
+        page.load(self._open_latest, current, shown, **QUIETLY)
+        past.input(self._open, [current, past], shown, **QUIETLY)
+        new.click(self._open_new, current, shown, **QUIETLY)
+        deleted.then(self._delete, current, shown, **QUIETLY)
 
     @telling_errors
-    def _open(self, request: gr.Request, conversation: str | None) -> tuple[Any, ...]:
-        visitor = self._host.visitor(request.username)
-        thread = Thread.open(visitor.conversations, conversation or secrets.token_hex(8))
-        return thread.id, _listing(visitor, thread), with_choices(_history(thread), thread.turns)
+    def _open(self, request: gr.Request, current: _Open, conversation: str | None) -> tuple[Any, ...]:
+        visitor, current.id = self._host.visitor(request.username), conversation or secrets.token_hex(8)
+        thread = Thread.open(visitor.conversations, current.id)
+        return _listing(visitor, thread), with_choices(_history(thread), thread.turns)
 
-    def _open_new(self, request: gr.Request) -> Any:
-        return self._open(request, None)
-
-    @telling_errors
-    def _open_latest(self, request: gr.Request) -> Any:
-        return self._open(request, next(iter(self._host.visitor(request.username).conversations.titles()), None))
+    def _open_new(self, request: gr.Request, current: _Open) -> Any:
+        return self._open(request, current, None)
 
     @telling_errors
-    def _delete(self, request: gr.Request, conversation: str | None) -> Any:
-        self._host.visitor(request.username).conversations.remove(conversation or "")
-        return self._open(request, None)
+    def _open_latest(self, request: gr.Request, current: _Open) -> Any:
+        titles = self._host.visitor(request.username).conversations.titles()
+        return self._open(request, current, next(iter(titles), None))
 
-    async def _typed(self, request: gr.Request, message: str, named: str, *state: Any) -> AsyncIterator[Any]:
-        tools, targets = await asyncio.to_thread(self._tools, request, *state), wording.split_list(named or "")
+    @telling_errors
+    def _delete(self, request: gr.Request, current: _Open) -> Any:
+        self._host.visitor(request.username).conversations.remove(current.id)
+        return self._open(request, current, None)
+
+    async def _typed(
+        self, request: gr.Request, message: str, named: str, current: _Open, *settings: Any
+    ) -> AsyncIterator[Any]:
+        tools, targets = (
+            await asyncio.to_thread(self._tools, request, current, *settings),
+            wording.split_list(named or ""),
+        )
         # A message that is refused stays in its box, to be mended.
         message, boxes = telling_errors(check_message)(message or "", targets, len(tools.thread.turns)), ("", "")
-        async for shown in _answer(tools, message, list(dict.fromkeys(targets))):
+        async for shown in _answer(tools, current, message, list(dict.fromkeys(targets))):
             yield *shown, *boxes
             boxes = gr.skip(), gr.skip()
 
-    async def _clicked(self, request: gr.Request, picked: gr.SelectData, *state: Any) -> AsyncIterator[Any]:
-        tools = await asyncio.to_thread(self._tools, request, *state)
+    async def _clicked(
+        self, request: gr.Request, picked: gr.SelectData, current: _Open, *settings: Any
+    ) -> AsyncIterator[Any]:
+        tools = await asyncio.to_thread(self._tools, request, current, *settings)
         text = picked.value["text"] if isinstance(picked.value, dict) else picked.value
-        async for shown in _answer(tools, telling_errors(check_message)(text, [], len(tools.thread.turns)), []):
+        async for shown in _answer(
+            tools, current, telling_errors(check_message)(text, [], len(tools.thread.turns)), []
+        ):
             yield shown
 
     @telling_errors
-    def _tools(self, request: gr.Request, conversation: str | None, *settings: Any) -> Tools:
-        visitor = self._host.visitor(request.username)
-        thread = Thread.open(visitor.conversations, conversation or secrets.token_hex(8))
+    def _tools(self, request: gr.Request, current: _Open, *settings: Any) -> Tools:
+        visitor, current.id = self._host.visitor(request.username), current.id or secrets.token_hex(8)
+        thread = Thread.open(visitor.conversations, current.id)
         return Tools(visitor, self._settings.choice(*settings), thread, self._host.priority, Listener())
 
 
@@ -147,7 +165,7 @@ class _Stream(Listener):
         self._wake()
 
 
-async def _answer(tools: Tools, message: str, targets: list[str]) -> AsyncIterator[tuple[Any, ...]]:
+async def _answer(tools: Tools, current: _Open, message: str, targets: list[str]) -> AsyncIterator[tuple[Any, ...]]:
     loop, changed, thread = asyncio.get_running_loop(), asyncio.Event(), tools.thread
     history = await asyncio.to_thread(_history, thread)
     tools.listener = stream = _Stream(history, lambda: loop.call_soon_threadsafe(changed.set))
@@ -166,10 +184,11 @@ async def _answer(tools: Tools, message: str, targets: list[str]) -> AsyncIterat
 
     working = loop.run_in_executor(_ANSWERING, work)
     working.add_done_callback(lambda _: changed.set())
-    while await changed.wait() and not working.done():
+    while await changed.wait() and not working.done() and current.id == thread.id:
         changed.clear()
-        yield thread.id, gr.skip(), stream.messages()
-    yield thread.id, working.result(), with_choices(stream.history, thread.turns)
+        yield gr.skip(), stream.messages()
+    shown = current.id == thread.id
+    yield (working.result(), with_choices(stream.history, thread.turns)) if shown else (gr.skip(), gr.skip())
 
 
 def _history(thread: Thread) -> list[Message]:

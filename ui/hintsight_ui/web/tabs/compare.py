@@ -15,7 +15,6 @@ from hintsight_eval.comparison import Comparison, compare
 from hintsight_ui import wording
 from hintsight_ui.service.host import Host
 from hintsight_ui.service.offer import Choice
-from hintsight_ui.service.uploads import Upload
 from hintsight_ui.service.visitor import Visitor
 from hintsight_ui.web.html import render
 from hintsight_ui.web.tabs.parts import upload_box, view
@@ -54,10 +53,11 @@ class CompareTab:
 
 
 def _prepare(
-    visitor: Visitor, choices: list[Choice], text: str, targets: str, upload: Upload | None, column: str, rows: float
+    visitor: Visitor, choices: list[Choice], text: str, targets: str, key: str, column: str, rows: float
 ) -> Callable[[], tuple[Comparison, str]]:
     if len(choices) < 2:
         raise InputError("A comparison needs two sides or more. Pick another.")
+    upload = visitor.upload(key)
     typed = [] if upload else [check_review(text or "", wording.split_list(targets or ""))]
     sides = {own.name: partial(visitor.new_analyzer, replace(own, examples=None), fallback=False) for own in choices}
 

@@ -19,14 +19,14 @@ from hintsight_eval.summary import by_exam, summarise
 from hintsight_ui import wording
 from hintsight_ui.service.host import Host
 from hintsight_ui.service.offer import Choice
-from hintsight_ui.service.uploads import Upload
 from hintsight_ui.service.visitor import Visitor
 from hintsight_ui.web.html import render
-from hintsight_ui.web.tabs.parts import QUIETLY, telling_errors, upload_box, view
+from hintsight_ui.web.tabs.parts import QUIETLY, delete_button, telling_errors, upload_box, view
 from hintsight_ui.web.tabs.runner import Runner
 from hintsight_ui.web.tabs.settings import SettingsTab
 
 _PUBLIC = "starter is built in. The others are public sets, which the server downloads once unless it has them."
+_KEPT = "A run is kept, with the text of its rows, until you delete it."
 _MOST_OPEN = 12
 
 
@@ -41,9 +41,9 @@ class EvaluateTab:
             _, upload, _ = upload_box(host, "With columns text, target and label. While it is here, it is the suite")
         self.runner = Runner(host, settings, "evaluate", "Models and methods", list(host.offer.contenders())[:2])
         self.runner.buttons("Run")
-        with gr.Row(equal_height=True):
-            past = gr.Dropdown([], multiselect=True, max_choices=_MOST_OPEN, label="Runs shown", scale=6)
-            delete = gr.Button("Delete these runs", scale=1)
+        with gr.Row():
+            past = gr.Dropdown([], multiselect=True, max_choices=_MOST_OPEN, label="Runs shown", info=_KEPT, scale=6)
+            deleted = delete_button("Delete these runs")
         shown = []
         for name in ("Scores", "Plots", "Errors"):
             with gr.Accordion(name, open=name != "Errors"):
@@ -52,7 +52,7 @@ class EvaluateTab:
         tab.select(self._listed, None, past, **QUIETLY)
         # One at a time, since matplotlib's style is shared between threads.
         past.change(self._open, past, shown, trigger_mode="always_last", concurrency_limit=1, **QUIETLY)
-        delete.click(self._delete, past, past, **QUIETLY)
+        deleted.then(self._delete, past, past, **QUIETLY)
 
     def _listed(self, request: gr.Request, **more: Any) -> Any:
         return gr.update(choices=[(own, log.name) for log, own in past_runs(self._folder(request)).items()], **more)
@@ -96,10 +96,11 @@ class EvaluateTab:
 
 
 def _prepare(
-    visitor: Visitor, choices: list[Choice], suite: str, upload: Upload | None, limit: float | None
+    visitor: Visitor, choices: list[Choice], suite: str, key: str, limit: float | None
 ) -> Callable[[], list[Path]]:
     if not choices:
         raise InputError("There is nothing to score. Pick a model and method.")
+    upload = visitor.upload(key)
     if upload and upload.path.suffix.lower() not in SUFFIXES:  # a suite's file could name any path
         raise InputError(f"Labels come as one of: {', '.join(SUFFIXES)}. Save the file as one of those.")
     if not upload and suite not in suite_names():

@@ -13,7 +13,6 @@ from hintsight.progress import Watcher, watching
 from hintsight.store.examples import ExampleStore
 from hintsight_ui import wording
 from hintsight_ui.service.host import Host
-from hintsight_ui.service.uploads import Upload
 from hintsight_ui.web.html import notice, render
 from hintsight_ui.web.tabs.parts import QUIETLY, telling_errors, upload_box, view
 
@@ -78,12 +77,12 @@ class ExamplesTab:
         return "", ""
 
     @telling_errors
-    def _add_file(self, request: gr.Request, name: str, upload: Upload | None) -> tuple[None, None]:
-        if not upload:
+    def _add_file(self, request: gr.Request, name: str, key: str) -> tuple[None, str]:
+        if not (upload := self._host.visitor(request.username).upload(key)):
             raise InputError("There is no file yet. Upload one first.")
         with watching(Watcher()):  # a visitor's file is not for the server's log
             self._teach(request, name, read_labelled(upload.path))
-        return None, None
+        return None, ""
 
     @telling_errors
     def _remove(self, request: gr.Request, name: str, numbers: str) -> str:

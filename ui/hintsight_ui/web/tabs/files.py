@@ -1,7 +1,7 @@
 """Files: upload, confirm the column, see the estimate, and run."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import gradio as gr
 
@@ -40,16 +40,22 @@ class _Reading(NamedTuple):
     encoding: str | None
     topics: str | None
 
+    @classmethod
+    def of(cls, visitor: Visitor, key: str, *values: Any) -> Self:
+        if not (upload := visitor.upload(key)):
+            raise InputError("There is no file yet. Upload one first.")
+        return cls(upload, *values)
+
     def table(self) -> Table:
         given = (self.text_column, self.target_column, self.encoding, self.sheet)
         return read_table(self.upload.path, *(own or None for own in given))
 
-    def ledger(self, visitor: Visitor, choice: Choice, table: Table) -> tuple[Analyzer, Ledger]:
+    def ledger(self, visitor: Visitor, choice: Choice) -> tuple[Analyzer, Ledger]:
         """What is stored lies beside the upload, and expires with it."""
         store, topics = self.upload.folder / "store.sqlite", wording.split_list(self.topics or "")
         check_targets(topics)
         analyzer = visitor.new_analyzer(choice, store=AnswerStore(store))
-        return analyzer, Ledger(ResultStore(store), identity_of(analyzer), table, topics)
+        return analyzer, Ledger(ResultStore(store), identity_of(analyzer), self.table(), topics)
 
 
 class FilesTab:
@@ -78,22 +84,35 @@ class FilesTab:
         box.clear(lambda: blank, None, [column, *others, preview, estimate], **QUIETLY)
         edits = [column.input, *(own.submit for own in (*others, topics)), self.runner.picker.input]
         others[1].input(lambda: blank[0], None, column, **QUIETLY)  # another sheet has other columns
+        told = [column, preview, estimate]
         for read in (
-            kept.success(_preview, reading, [column, preview, estimate], **last),
-            gr.on(edits, _preview, reading, [column, preview, estimate], **last),
+            kept.success(self._preview, reading, told, **last),
+            gr.on(edits, self._preview, reading, told, **last),
         ):
             read.then(self._estimate, [*reading, self.runner.picker, *settings.controls], estimate, **last)
 
+    def _preview(self, request: gr.Request, key: str, *values: Any) -> tuple[Any, ...]:
+        if not key:
+            return gr.skip(), "", ""
+        try:
+            table = _Reading.of(self._host.visitor(request.username), key, *values).table()
+        except HintsightError as error:
+            unclear = isinstance(error, ChoiceError) and error.option == "text_column" and error.choices
+            return gr.update(choices=unclear or [], value=None), notice(for_the_page(error), "error"), ""
+        rows = [
+            [str(own.line), wording.shortened(table.text(own), 200)] for own in table.records.spread(_ROWS_PREVIEWED)
+        ]
+        shown = render("grids", notes=[table.describe()], grids=[Grid("", ["Row", table.roles["text"]], rows)])
+        return gr.update(choices=table.columns, value=table.roles["text"]), shown, notice("Working out the estimate…")
+
     def _estimate(self, request: gr.Request, *values: Any) -> str:
-        reading, (choice,) = (
-            _Reading(*values[: len(_Reading._fields)]),
-            self.runner.settled(*values[len(_Reading._fields) :]),
-        )
-        if not (reading.upload and reading.text_column):
+        own, visitor = len(_Reading._fields), self._host.visitor(request.username)
+        if not all(values[:2]):  # no file, or no column yet
             return ""
         try:
             with watching(self._host.priority):
-                analyzer, ledger = reading.ledger(self._host.visitor(request.username), choice, reading.table())
+                reading, (choice,) = _Reading.of(visitor, *values[:own]), self.runner.settled(*values[own:])
+                analyzer, ledger = reading.ledger(visitor, choice)
                 if not (missing := ledger.missing()):
                     return notice("Every row has been answered already, or is blank.")
                 if analyzer.remote:
@@ -104,26 +123,11 @@ class FilesTab:
         return notice(f"{len(missing):,} reviews to analyse. Expect about {duration(seconds)}, at no cost.")
 
 
-def _preview(*values: Any) -> tuple[Any, ...]:
-    if not (reading := _Reading(*values)).upload:
-        return gr.skip(), "", ""
-    try:
-        table = reading.table()
-    except HintsightError as error:
-        unclear = isinstance(error, ChoiceError) and error.option == "text_column" and error.choices
-        return gr.update(choices=unclear or [], value=None), notice(for_the_page(error), "error"), ""
-    rows = [[str(own.line), wording.shortened(table.text(own), 200)] for own in table.records.spread(_ROWS_PREVIEWED)]
-    shown = render("grids", notes=[table.describe()], grids=[Grid("", ["Row", table.roles["text"]], rows)])
-    return gr.update(choices=table.columns, value=table.roles["text"]), shown, notice("Working out the estimate…")
+def _prepare(visitor: Visitor, choices: list[Choice], *values: Any) -> Callable[[], None]:
+    reading, (choice,) = _Reading.of(visitor, *values), choices
 
-
-def _prepare(visitor: Visitor, choices: list[Choice], *values: Any) -> Callable[[], AnalysedFile]:
-    reading, (choice,) = _Reading(*values), choices
-    if not reading.upload:
-        raise InputError("There is no file yet. Upload one first.")
-
-    def work() -> AnalysedFile:
-        analysed = AnalysedTable.of(*reading.ledger(visitor, choice, reading.table()))
-        return AnalysedFile(reading.upload, analysed, {choice.model})
+    def work() -> None:
+        analysed = AnalysedTable.of(*reading.ledger(visitor, choice))
+        visitor.file = AnalysedFile(reading.upload, analysed, {choice.model})
 
     return work

@@ -40,7 +40,7 @@ class FindingsPanel:
                     skip = gr.Button("Skip", min_width=110)
         self.outputs = [panel, themes, theme, quotes, waiting, unsure]
         gr.on([theme.input, polarity.input], self._quotes, [theme, polarity], quotes, **QUIETLY)
-        skip.click(lambda hits: (hits[1:], _next_unsure(hits[1:])), waiting, [waiting, unsure], **QUIETLY)
+        skip.click(self._skip, waiting, [waiting, unsure], **QUIETLY)
         for label, button in buttons.items():
             corrected = button.click(
                 self._correct, [gr.State(label), waiting, *settings.controls], [waiting, unsure], **QUIETLY
@@ -69,12 +69,16 @@ class FindingsPanel:
         return render("quotes", quotes=quotes, more=next(found, None))
 
     @telling_errors
-    def _correct(self, request: gr.Request, label: str, hits: list[Hit], *settings: Any) -> tuple[list[Hit], str]:
+    def _correct(self, request: gr.Request, label: str, hits: list[Hit], *settings: Any) -> Any:
         if hits:
             file, hit, taught = self._file(request), hits[0], self._settings.choice(*settings).examples or CORRECTIONS
             teach(taught, [as_taught(hit.text, hit.finding, label)], self._host.visitor(request.username).examples)
             file.table.correct(hit, label)
-            hits = hits[1:] or file.table.unsure(_UNSURE_AT_ONCE)
+        return self._skip(request, hits)
+
+    @telling_errors
+    def _skip(self, request: gr.Request, hits: list[Hit]) -> tuple[list[Hit], str]:
+        hits = hits[1:] or self._file(request).table.unsure(_UNSURE_AT_ONCE)
         return hits, _next_unsure(hits)
 
 

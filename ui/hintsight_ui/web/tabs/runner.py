@@ -16,7 +16,7 @@ from hintsight_ui.web.html import notice, render
 from hintsight_ui.web.tabs.parts import QUIETLY, for_the_page, telling_errors, view
 from hintsight_ui.web.tabs.settings import SettingsTab
 
-_SECONDS_BETWEEN_LOOKS = 0.25
+_SECONDS_BETWEEN_LOOKS = 0.5
 _MOST_PICKED = 6
 
 # Given the visitor, the picked choices and the values of the tab's inputs, it checks them and returns the work.
@@ -62,7 +62,7 @@ class Runner:
         self._status = view(elem_id=f"{self._kind}-status")
 
     def runs(self, page: Any, prepare: Prepare, inputs: list[Any], show: Any, outputs: list[Any]) -> None:
-        """`show` fills the outputs when a job ends, also one that an earlier page started."""
+        """`show` fills the outputs when a job starts and when it ends, also on a later page."""
 
         @telling_errors
         def start(request: gr.Request, picked: Any, agreed: list[str], *values: Any) -> Any:
@@ -76,7 +76,7 @@ class Runner:
 
         controls = [self.picker, self._agreed, *inputs, *self._settings.controls]
         started = self._start.click(start, controls, self._agreed, **QUIETLY)
-        for event in (started.success, page.load):
+        for event in (started.success(telling_errors(show), None, outputs, **QUIETLY).then, page.load):
             followed = event(
                 self._follow, None, [self._status, self._start, self._cancel], concurrency_limit=None, **QUIETLY
             )
@@ -98,12 +98,11 @@ class Runner:
             job.stop()
 
     async def _follow(self, request: gr.Request) -> AsyncIterator[tuple[Any, ...]]:
-        job, shown = self._host.visitor(request.username).jobs.get(self._kind), None
-        while job and job.running:
-            if (standing := job.standing) != shown:
-                shown, left = standing, standing.seconds_left
-                bar = render("progress", standing=standing, left=left and duration(left))
-                yield bar, gr.update(interactive=False), gr.update(interactive=True)
+        job = self._host.visitor(request.username).jobs.get(self._kind)
+        while job and job.running:  # only at a yield does Gradio notice that the page has gone
+            left = job.standing.seconds_left
+            bar = render("progress", standing=job.standing, left=left and duration(left))
+            yield bar, gr.update(interactive=False), gr.update(interactive=True)
             await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
         ending = notice("Cancelled.") if job and job.stopped else ""
         ending = notice(for_the_page(job.error), "error") if job and job.error else ending

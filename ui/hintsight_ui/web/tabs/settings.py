@@ -12,6 +12,7 @@ from hintsight_ui.web.html import notice
 from hintsight_ui.web.tabs.parts import QUIETLY, view
 
 _METHODS = "thor reasons in three voted hops. direct is one prompt, and much faster. auto uses thor only when unsure."
+_VOTES = (1, 3, 5, 9, 15, limits.VOTES)
 _SETS = "Corrections go to this set, and it shapes later answers. Type a new name to start one, or clear it for none."
 
 
@@ -21,14 +22,9 @@ class SettingsTab:
         methods = list(dict.fromkeys(own.method for own in offer.contenders().values()))
         self.model = gr.Radio(offer.models, value=first.model, label="Model", render=False)
         self.method = gr.Radio(methods, value=first.method, label="Method", info=_METHODS, render=False)
-        self._votes = gr.Slider(
-            0,
-            limits.VOTES,
-            first.votes or 0,
-            step=1,
-            label="Votes",
-            info="0 is the usual: 5, or 1 in auto.",
-            render=False,
+        counts = [(str(count), count) for count in sorted({*_VOTES, first.votes or 1})]
+        self._votes = gr.Radio(
+            [("usual: 5, or 1 in auto", 0), *counts], value=first.votes or 0, label="Votes", render=False
         )
         self._examples = gr.Dropdown(
             [first.examples], label="Example set to follow", info=_SETS, allow_custom_value=True, render=False
