@@ -9,6 +9,7 @@ from hintsight import InputError
 from hintsight.corpora.rows import Row
 from hintsight.findings import POLARITIES
 from hintsight.training.calibration import fit_calibration
+from hintsight.training.int8 import Int8Linear
 from hintsight.training.lessons import draw_lessons
 from hintsight.training.loop import Plan, fit
 
@@ -83,3 +84,16 @@ def test_a_users_file_becomes_a_model_that_learnt_from_it(cli, tmp_path, options
     assert json.loads((folder / "hintsight.json").read_text())["format"] == 1
     assert {file.suffix for file in folder.iterdir()} == {".json", ".safetensors"}
     assert "is not empty" in cli(*command).err
+
+
+def test_int8_layers_give_the_gradient_of_the_exact_ones():
+    torch.manual_seed(0)
+    exact, inputs, wanted = torch.nn.Linear(64, 48, bias=False), torch.randn(3, 5, 64), torch.randn(3, 5, 48)
+    inputs[0, 0] *= 1000
+    outcomes = []
+    for layer in (exact, Int8Linear(exact)):
+        output = layer(given := inputs.clone().requires_grad_())
+        output.backward(wanted)
+        outcomes.append((output.detach(), given.grad))
+    for expected, found in zip(*outcomes, strict=True):
+        assert ((found - expected).norm(dim=-1) / expected.norm(dim=-1)).max() < 0.02

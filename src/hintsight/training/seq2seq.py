@@ -19,8 +19,6 @@ from hintsight.training.networks import ADAPTER_SHAPE, mixed_precision, save_ada
 
 _ADAPTED = ["o", "q", "v", "wo"]
 _RANK = 16
-# In a deeper encoder the lower layers stay as they are, which spares their backward pass.
-_ADAPTED_ENCODER_LAYERS = 12
 # An answer's first token carries the decision. At full weight the many that follow would drown it.
 _LATER_TOKEN_WEIGHT = 0.3
 
@@ -38,8 +36,10 @@ class Encoded(NamedTuple):
     answer: list[int]
 
 
-def trainable_t5(start: Weights, full: bool, device: str, rank: int | None = None) -> Any:
-    """With no `rank`, an adapter keeps the one that it has."""
+def trainable_t5(
+    start: Weights, full: bool, device: str, rank: int | None = None, encoder_layers: int | None = None
+) -> Any:
+    """An adapter keeps its rank unless one is given. A new one may take only the top `encoder_layers`."""
     # On a CPU, dropout's random numbers and the fused attention's backward pass each cost a large share of a step.
     options: dict[str, Any] = (
         {"dropout_rate": 0.0, "attn_implementation": "eager"} if device == "cpu" or not full else {}
@@ -51,7 +51,7 @@ def trainable_t5(start: Weights, full: bool, device: str, rank: int | None = Non
         for block in network.modules():
             if hasattr(block, "act"):
                 block.act = torch.nn.GELU("tanh")  # the same function, in one pass over memory
-    shape = _adapter_shape(start, network.config.num_layers)
+    shape = _adapter_shape(start, network.config.num_layers - encoder_layers if encoder_layers else 0)
     rank = rank or shape["r"]
     config = LoraConfig(
         r=rank, lora_alpha=2 * rank, target_modules=_ADAPTED, exclude_modules=shape.get("exclude_modules")
@@ -65,10 +65,10 @@ def trainable_t5(start: Weights, full: bool, device: str, rank: int | None = Non
     return network.to(device)
 
 
-def _adapter_shape(start: Weights, encoder_layers: int) -> dict[str, Any]:
+def _adapter_shape(start: Weights, left_alone: int) -> dict[str, Any]:
     if start.adapter:
         return dict(json.loads((start.adapter / ADAPTER_SHAPE).read_bytes()))
-    lower = "|".join(map(str, range(encoder_layers - _ADAPTED_ENCODER_LAYERS)))
+    lower = "|".join(map(str, range(left_alone)))
     return {"r": _RANK, "exclude_modules": rf"encoder\.block\.({lower})\..*" if lower else None}
 
 

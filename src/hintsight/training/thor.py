@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +36,9 @@ class Recipe:
     full: bool = False
     revising: bool = True
     seed: int = 0
-    rank: int | None = None
+    # Out of the `repr`, which is part of a checkpoint's identity: they count there only when they are set.
+    rank: int | None = field(default=None, repr=False)
+    encoder_layers: int | None = field(default=None, repr=False)
 
 
 @dataclass
@@ -74,12 +76,15 @@ def train_thor(mix: Mix, start: str, folder: Path, recipe: Recipe, device: str =
     if not rows:
         raise InputError("That leaves no rows to train on. Raise --epochs.")
     weights, device = find_weights(start), choose_device(device)
+    shape = recipe.rank, recipe.encoder_layers
+    if (recipe.full and any(shape)) or (recipe.encoder_layers and weights.adapter):
+        raise InputError("--rank is for an adapter, and --encoder-layers for a new one. Leave it out here.")
     torch.manual_seed(recipe.seed)
-    network = trainable_t5(weights, recipe.full, device, recipe.rank)
+    network = trainable_t5(weights, recipe.full, device, *shape)
     runtime = TorchRuntime(network, batch_size=64)
     model = LocalModel(start, weights.revision, load_prompts("tuned"), weights.tokenizer(), runtime, seed=recipe.seed)
     rate = recipe.learning_rate or (1e-4 if recipe.full else 3e-4 if weights.manifest else 6e-4)
-    identity = identity_of(weights.revision, recipe, rows, mix.dev)
+    identity = identity_of(weights.revision, recipe, rows, mix.dev, *([shape] if any(shape) else []))
     notify(f"Training on {len(rows):,} rows ({device}), with {len(mix.dev):,} set aside for selection and calibration.")
 
     course = _ThorCourse(network, model, rows, sample_rows(mix.dev, _ROWS_IN_A_DEV_CHECK), recipe)

@@ -29,6 +29,7 @@ def thor(
     learning_rate: Annotated[float | None, Option(min=0)] = None,
     batch_size: Annotated[int, Option(min=1)] = 16,
     rank: Annotated[int | None, Option(min=1, help="Of the adapter.  [default: that of --model, or 16]")] = None,
+    encoder_layers: Annotated[int | None, Option(min=1, help="Adapt only this many, from the top.")] = None,
     full: Annotated[bool, Option("--full", help="Fine-tune every weight, not a LoRA adapter.")] = False,
     revising: Annotated[bool, Option(help="Train the model's own answers towards the gold label.")] = True,
     data_dir: options.DataDir = None,
@@ -45,7 +46,7 @@ def thor(
 
     from hintsight.training.thor import Recipe, train_thor
 
-    recipe = Recipe(epochs, learning_rate, batch_size, full, revising, seed, rank)
+    recipe = Recipe(epochs, learning_rate, batch_size, full, revising, seed, rank, encoder_layers)
     train_thor(mix, model or ("local" if file else "hf:google/flan-t5-base"), output, recipe, device)
     notify(f"Done. Use it with: --model {output}")
 

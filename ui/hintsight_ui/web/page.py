@@ -23,7 +23,7 @@ _PAGES_KEPT = 500
 
 def build_page(host: Host, shared: bool) -> Any:
     offer, contenders = host.offer, host.offer.contenders()
-    with gr.Blocks(title="Hintsight", analytics_enabled=False) as page:
+    with gr.Blocks(title="Hintsight", analytics_enabled=False, fill_width=True) as page:
         sent = offer.remote(offer.default)
         header = view(render("header", sent={"Chat": sent} if sent else {}, shared=shared), elem_id="header")
         settings = SettingsTab(host, page)
@@ -53,4 +53,7 @@ def build_page(host: Host, shared: bool) -> Any:
         changes = [page.load, *(control.change for control in controls)]
         gr.on(changes, where_text_goes, controls, header, trigger_mode="always_last", **QUIETLY)
     page.max_threads, page.state_session_capacity = _EVENTS_IN_ALL, _PAGES_KEPT
-    return page.queue(max_size=_EVENTS_WAITING, default_concurrency_limit=_EVENTS_AT_ONCE)
+    page.queue(max_size=_EVENTS_WAITING, default_concurrency_limit=_EVENTS_AT_ONCE)
+    # Gradio looks for events a thousand times a second, which would take a share of a core from the models.
+    page._queue.sleep_when_free = page._queue.progress_update_sleep_when_free = 0.02
+    return page
