@@ -1,11 +1,9 @@
 import json
 import os
 import socket
-import subprocess
 import threading
 from contextlib import ExitStack
 from pathlib import Path
-from types import SimpleNamespace
 from typing import NamedTuple
 
 import pytest
@@ -13,7 +11,6 @@ from hypothesis import settings
 
 from fakes import SMALL_T5, ScriptedServer
 from hintsight import Analyzer
-from hintsight.models.conversion import convert
 from hintsight.models.weights import plain_weights
 from hintsight.orchestrator.team import Shelf
 from hintsight_ui.cli import main
@@ -83,15 +80,9 @@ def tiny(tmp_path_factory):
 
 
 @pytest.fixture
-def quick_conversion(monkeypatch, tmp_path):
-    """Converts in this process, which already has torch, and into a cache that goes with the test."""
-
-    def run(command, **_):
-        convert(*map(Path, command[4:]))
-        return subprocess.CompletedProcess(command, 0)
-
-    monkeypatch.setattr("hintsight.models.conversion.subprocess", SimpleNamespace(run=run))
+def empty_cache(monkeypatch, tmp_path):
     monkeypatch.setenv("HINTSIGHT_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
 
 
 @pytest.fixture

@@ -3,9 +3,12 @@
 import hashlib
 import json
 import re
+import subprocess
+import sys
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from textwrap import dedent
 from typing import NamedTuple
 
 import numpy as np
@@ -151,7 +154,7 @@ class StandInHub(LoopbackServer):
 
     def __init__(self, files):
         super().__init__(_HubHandler)
-        self.files, self.paths = files, []
+        self.files, self.paths, self.stall = files, [], None
 
 
 class _HubHandler(BaseHTTPRequestHandler):
@@ -172,7 +175,35 @@ class _HubHandler(BaseHTTPRequestHandler):
         return content
 
     def do_GET(self):
-        self.wfile.write(self.do_HEAD())
+        content = self.do_HEAD()
+        self.wfile.write(content[: len(content) // 2])
+        if self.server.stall and self.path.endswith(".safetensors"):
+            return self.server.stall()
+        return self.wfile.write(content[len(content) // 2 :])
 
     def log_message(self, *_):
         pass
+
+
+def python(script, *arguments, **options):
+    """Starts it in a process of its own."""
+    command = [sys.executable, "-c", dedent(script), *map(str, arguments)]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)
+
+
+def kill_when_stuck(server, request, *command):
+    """Runs the command, and kills it while the server holds that request."""
+    stuck, killed = threading.Event(), threading.Event()
+
+    def hang(body):
+        if len(server.bodies) == request:
+            stuck.set()
+            killed.wait()
+        return sensible(body)
+
+    server.script = hang
+    with python("import hintsight_ui.__main__", *command) as process:
+        reached = stuck.wait(120)
+        process.kill()
+    killed.set()
+    assert reached

@@ -32,7 +32,7 @@ def test_features_are_the_words_that_go_with_the_target_and_little_else():
     assert Cooccurrence([asked, *others]).features(asked) == ["lasting", "hours", "cheap"]
 
 
-def test_the_template_is_the_one_that_berts_own_head_finds_likeliest(tiny, quick_conversion):
+def test_the_template_is_the_one_that_berts_own_head_finds_likeliest(tiny, empty_cache):
     import transformers
 
     samples = [Sample(None, question("x", target), ["cold", "slow"]) for target in ("soup", "battery life")]
@@ -63,7 +63,7 @@ def test_an_adapter_of_lower_rank_keeps_its_strongest_directions():
 
 
 @pytest.fixture
-def small_presets(monkeypatch, tiny, quick_conversion):
+def small_presets(monkeypatch, tiny, empty_cache):
     for name, preset in PRESETS.items():
         options = preset.options.model_copy(update={"embedder": preset.options.embedder and str(tiny[1])})
         sizes = {"rows": 24, "rescored_rows": 3, "generator": replace(preset.generator, epochs=1)}

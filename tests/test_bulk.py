@@ -2,9 +2,6 @@
 
 import errno
 import json
-import subprocess
-import sys
-import threading
 import zipfile
 from collections import Counter
 from datetime import date
@@ -12,7 +9,7 @@ from datetime import date
 import pytest
 from python_calamine import CalamineWorkbook
 
-from fakes import ScriptedModel, failure, sensible
+from fakes import ScriptedModel, failure, kill_when_stuck, sensible
 from hintsight import Analyzer, InputError, correct
 from hintsight.bulk.run import Job, analyze_table
 from hintsight.bulk.splits import choose_splits
@@ -82,20 +79,8 @@ def test_rows_past_the_cap_or_an_outage_fall_back_and_are_asked_again(run, serve
 def test_a_killed_run_resumes_and_leaves_no_half_output(run, server, tmp_path, monkeypatch):
     monkeypatch.setenv("HINTSIGHT_API_CONCURRENCY", "1")
     (tmp_path / "in.csv").write_text("text,target\n" + "".join(f"A bad lid {i},lid\n" for i in range(40)))
-    stuck, killed = threading.Event(), threading.Event()
-
-    def hang_near_the_end(body):
-        if len(server.bodies) == 39:
-            stuck.set()
-            killed.wait()
-        return sensible(body)
-
-    server.script = hang_near_the_end
     command = ["analyze", tmp_path / "in.csv", "-o", tmp_path / "out.jsonl", "--model", server.model, "--no-fallback"]
-    with subprocess.Popen([sys.executable, "-c", "from hintsight_ui.cli import main; main()", *command]) as process:
-        assert stuck.wait(120)
-        process.kill()
-    killed.set()
+    kill_when_stuck(server, 39, *command)
     assert {file.name for file in tmp_path.iterdir()} == {"in.csv", "home"}
     outcome, asked = run(40, "--no-fallback")
     assert asked == 2 and "to analyse" in outcome.err and methods(tmp_path) == {"direct": 40}

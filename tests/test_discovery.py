@@ -107,7 +107,7 @@ def test_token_lines_are_read_with_or_without_begin_marks(tmp_path):
         read_own_tags(tmp_path / "a.conll")
 
 
-def test_an_encoder_learns_six_classes_and_runs_the_few_shot_protocol(cli, tiny, quick_conversion, tmp_path):
+def test_an_encoder_learns_six_classes_and_runs_the_few_shot_protocol(cli, tiny, empty_cache, tmp_path):
     classes = dict(
         zip(("lid", "cup", "jug", "pot", "pan", "urn"), ("SN", "WN", "ZERO", "WP", "SP", "AMB"), strict=True)
     )

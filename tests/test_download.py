@@ -2,11 +2,11 @@
 
 import os
 import subprocess
-import sys
+import threading
 
 import pytest
 
-from fakes import StandInHub
+from fakes import StandInHub, python
 
 FILES = {
     "config.json": b'{"model_type": "t5"}',
@@ -22,12 +22,16 @@ def hub():
         yield server
 
 
-def fetch(name, hub, folder):
+def start_fetching(name, hub, folder):
     """In a process of its own, since the hub's client reads its address once, on import."""
-    script = f"from hintsight.models.hub import fetch_model; fetch_model({name!r})"
     environment = {key: value for key, value in os.environ.items() if not key.startswith("HF_")}
     environment |= {"HF_ENDPOINT": hub.origin, "HF_HOME": str(folder)}
-    return subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True)
+    return python(f"from hintsight.models.hub import fetch_model; fetch_model({name!r})", env=environment)
+
+
+def fetch(*arguments):
+    process = start_fetching(*arguments)
+    return subprocess.CompletedProcess([], stderr=process.communicate()[1], returncode=process.returncode)
 
 
 def test_the_download_states_its_size_skips_pickles_and_happens_once(hub, tmp_path):
@@ -41,3 +45,22 @@ def test_the_download_states_its_size_skips_pickles_and_happens_once(hub, tmp_pa
 
 def test_an_unknown_model_names_the_cause(hub, tmp_path):
     assert "did not give maker/other (HTTP 404). Check the name." in fetch("maker/other", hub, tmp_path).stderr
+
+
+def test_a_download_that_is_killed_is_finished_the_next_time(hub, tmp_path):
+    halfway, killed = threading.Event(), threading.Event()
+    hub.stall = lambda: halfway.set() or killed.wait(120)
+    with start_fetching("maker/t5", hub, tmp_path) as process:
+        assert halfway.wait(120)
+        process.kill()
+    killed.set()
+    hub.stall = None
+    assert fetch("maker/t5", hub, tmp_path).returncode == 0
+    (weights,) = tmp_path.rglob("model.safetensors")
+    assert weights.read_bytes() == FILES["model.safetensors"]
+
+
+def test_with_no_network_the_error_says_so(tmp_path):
+    with StandInHub({}) as gone:
+        pass
+    assert "Check the network" in fetch("maker/t5", gone, tmp_path).stderr

@@ -1,12 +1,9 @@
 import json
-import subprocess
-import sys
-import threading
 from collections import Counter
 
 import pytest
 
-from fakes import SMALL_T5, completion, sensible
+from fakes import SMALL_T5, completion, kill_when_stuck
 from hintsight_eval.suite import Selection, load_exams
 
 ROWS = """text,target,label,implicit
@@ -75,19 +72,7 @@ def test_a_killed_run_resumes_without_asking_for_a_vote_twice(cli, server, tmp_p
         "text,target,label\n" + "".join(f"Good lid {i},lid,positive\n" for i in range(9))
     )
     command = ["eval", str(tmp_path / "many.csv"), "--model", server.model, "--votes", "2", "--json"]
-    stuck, killed = threading.Event(), threading.Event()
-
-    def hang_on_the_fortieth(body):
-        if len(server.bodies) == 40:
-            stuck.set()
-            killed.wait()
-        return sensible(body)
-
-    server.script = hang_on_the_fortieth
-    with subprocess.Popen([sys.executable, "-c", "from hintsight_ui.cli import main; main()", *command]) as process:
-        assert stuck.wait(120)
-        process.kill()
-    killed.set()
+    kill_when_stuck(server, 40, *command)
     (log,) = home.glob("runs/unfinished/*.jsonl")
     assert "unfinished (5 of 9 rows)" in cli("rescore", log).err
     log.write_bytes(log.read_bytes() + b'{"index": 5, "te')

@@ -200,7 +200,9 @@ def test_a_file_from_upload_to_corrected_workbook(page, serve, make_host, tmp_pa
     with page.expect_download() as download:
         page.get_by_role("link", name="Workbook").click()
     download.value.save_as(saved := tmp_path / download.value.suggested_filename)
-    header, *found = CalamineWorkbook.from_path(saved).get_sheet_by_name("Findings").to_python()
+    header, *found = (
+        CalamineWorkbook.from_path(saved).get_sheet_by_name("Findings", load_merged_cells=False).to_python()
+    )
     (corrected,) = [dict(zip(header, row, strict=True)) for row in found if "corrected" in row]
     assert corrected["polarity"] == "neutral"
     assert [own.text for own in host.owner.examples.examples("corrections")] == [corrected["second"]]

@@ -1,6 +1,7 @@
 """The two runtimes and the conversion, on a real Flan-T5-small."""
 
 import os
+import random
 import shutil
 import subprocess
 import sys
@@ -9,17 +10,19 @@ from dataclasses import replace
 
 import pytest
 import torch
+import transformers
 
 from fakes import SMALL_T5
 from hintsight import Analyzer, ModelError
 from hintsight.methods.question import pose
-from hintsight.models.conversion import convert, converted
-from hintsight.models.ct2_runtime import CTranslate2Encoder, CTranslate2Runtime
+from hintsight.models.cpu.conversion import convert
+from hintsight.models.cpu.sessions import CpuEncoder, CpuRuntime
 from hintsight.models.embedder import unit
 from hintsight.models.load import find_weights, load_model
 from hintsight.models.names import SHIPPED
+from hintsight.models.runtime import Request
 from hintsight.models.torch_runtime import TorchEncoder, TorchRuntime, load_encoder, load_t5
-from hintsight.models.weights import trained_weights
+from hintsight.models.weights import Weights, plain_weights, trained_weights
 
 REVIEWS = ["The lid is superb.", "The lid split in a week, and nobody answered my e-mails.", "I put the lid on."]
 
@@ -45,8 +48,8 @@ def samples(model):
 
 
 def test_unquantised_runtimes_agree_on_probabilities_and_samples(int8, network, tmp_path):
-    convert(tmp_path / "exact", find_weights(SMALL_T5).base, quantization="float32")
-    exact = replace(int8, runtime=CTranslate2Runtime(tmp_path / "exact", "float32"))
+    convert(tmp_path / "exact", find_weights(SMALL_T5), quantised=False)
+    exact = replace(int8, runtime=CpuRuntime(tmp_path / "exact"))
     reference = replace(int8, runtime=TorchRuntime(network))
     assert probabilities(exact) == pytest.approx(probabilities(reference), abs=0.002)
     assert samples(exact) == samples(reference)
@@ -65,18 +68,50 @@ def test_the_gpu_agrees_with_the_cpu():
     )
 
 
-@pytest.mark.parametrize("part", ["encoder", "aep/classifier"])
+@pytest.mark.parametrize("part", ["encoder", "aep/classifier", "sentence-transformers/all-MiniLM-L6-v2"])
 def test_unquantised_encoder_runtimes_agree(part, tmp_path):
-    weights = trained_weights(SHIPPED / part)
-    adapter = weights.adapter if part == "encoder" else None
-    sources = [weights.tokenizer().encode(review).ids for review in REVIEWS]
-    convert(tmp_path / "encoder-exact", weights.base, adapter, quantization="float32")
-    converted_states = CTranslate2Encoder(tmp_path / "encoder-exact", "float32").encode(sources)
-    shutil.rmtree(tmp_path / "encoder-exact")
-    for ours, reference in zip(
-        converted_states, TorchEncoder(load_encoder(weights.base, adapter)).encode(sources), strict=True
-    ):
-        assert (unit(ours) * unit(reference)).sum(axis=1).min() > 0.999
+    weights = plain_weights(part) if "MiniLM" in part else trained_weights(SHIPPED / part)
+    weights = weights if part == "encoder" else replace(weights, adapter=None)
+    sources = [weights.tokenizer().encode(review).ids for review in (*REVIEWS, " ".join(REVIEWS * 8))]
+    convert(tmp_path / "exact", weights, encoder_only=True, quantised=False)
+    ours, reference = CpuEncoder(tmp_path / "exact"), TorchEncoder(load_encoder(weights.base, weights.adapter))
+    for found, expected in zip(ours.encode(sources), reference.encode(sources), strict=True):
+        assert (unit(found) * unit(expected)).sum(axis=1).min() > 0.9999
+    shutil.rmtree(tmp_path / "exact")
+
+
+@pytest.mark.parametrize(
+    ("kind", "options", "dtype"),
+    [
+        ("T5", {}, torch.float32),
+        ("T5", {"feed_forward_proj": "gated-gelu", "tie_word_embeddings": False}, torch.bfloat16),
+        ("MT5", {}, torch.float32),
+    ],
+)
+def test_each_kind_of_t5_decodes_as_in_torch(kind, options, dtype, tmp_path):
+    torch.manual_seed(0)
+    sizes = {
+        "vocab_size": 12,
+        "d_model": 32,
+        "d_ff": 64,
+        "d_kv": 8,
+        "num_heads": 3,
+        "num_layers": 2,
+        "num_decoder_layers": 3,
+    }
+    config = getattr(transformers, f"{kind}Config")(**sizes, **options, decoder_start_token_id=0)
+    getattr(transformers, f"{kind}ForConditionalGeneration")(config).to(dtype).save_pretrained(
+        tmp_path, max_shard_size="50kB"
+    )
+    convert(tmp_path / "exact", Weights(tmp_path, "tiny", None), quantised=False)
+    draw = random.Random(0).choices
+    prefixes = [(), (5, 1), (*draw(range(2, 12), k=25),), (1,), (7,)]
+    requests = [Request((*draw(range(12), k=size),), own) for size in (1, 9, 9, 40, 300) for own in prefixes]
+    ours, reference = CpuRuntime(tmp_path / "exact"), TorchRuntime(load_t5(tmp_path))
+    for found, expected in zip(ours.decode(requests, 30, 30), reference.decode(requests, 30, 30), strict=True):
+        assert found.tokens == expected.tokens
+        assert found.logits == pytest.approx(expected.logits, abs=1e-3)
+        assert found.log_probability == pytest.approx(expected.log_probability, abs=1e-3)
 
 
 def test_samples_differ_from_each_other_and_repeat_for_a_seed(int8):
@@ -103,16 +138,16 @@ def test_the_batch_is_halved_until_it_fits(int8, network):
         probabilities(cramped)
 
 
-def test_conversion_survives_a_race_and_an_earlier_kill(int8, tmp_path, monkeypatch):
-    weights = find_weights(SMALL_T5)
-    leftover = tmp_path / "models" / f"{converted(weights).name}.partial"
-    leftover.mkdir(parents=True)
-    (leftover / "model.bin").write_bytes(b"half")
-    monkeypatch.setenv("HINTSIGHT_CACHE", str(tmp_path))
+def test_conversion_survives_a_race_an_earlier_kill_and_damage(int8, empty_cache):
+    folder = empty_cache / "models" / f"onnx-v1-{int8.revision}"
+    (leftover := folder.with_suffix(".partial")).mkdir(parents=True)
+    (leftover / "encoder.bin").write_bytes(b"half")
     with ThreadPoolExecutor(2) as pool:
-        (folder,) = set(pool.map(converted, [weights, weights]))
-    assert probabilities(replace(int8, runtime=CTranslate2Runtime(folder))) == probabilities(int8)
-    assert not leftover.exists()
+        raced = list(pool.map(lambda _: probabilities(load_model(SMALL_T5, "cpu")), range(2)))
+    assert raced == [probabilities(int8)] * 2 and not leftover.exists()
+    for name in ("step.bin", "encoder.onnx"):
+        os.truncate(folder / name, 1000)
+        assert probabilities(load_model(SMALL_T5, "cpu")) == probabilities(int8)
 
 
 def test_a_downloaded_model_needs_no_network_and_no_torch(int8, server):

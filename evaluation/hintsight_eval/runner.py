@@ -13,6 +13,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from hintsight.analyzer import Analyzer
+from hintsight.batches import batches
 from hintsight.errors import InputError
 from hintsight.files import replacing
 from hintsight.progress import notify, progress
@@ -42,9 +43,10 @@ def run_exam(exam: Exam, analyzer: Analyzer, seed: int, folder: Path) -> Run:
     )
     with _unfinished_log(header, analyzer.teacher and analyzer.teacher.revision(), folder) as (log, kept):
         left = sorted(set(range(header.rows)) - {entry.index for entry in kept})
+        alone, size = 0 if kept else _ASKED_ALONE, _REMOTE_BATCH if analyzer.remote else _BATCH
         title = f"{exam.name}: {model.name} {analyzer.method}"
         with progress(title, header.rows, len(kept)) as advance:
-            for batch in _batches(left, 0 if kept else _ASKED_ALONE, _REMOTE_BATCH if analyzer.remote else _BATCH):
+            for batch in (*batches(left[:alone], 1), *batches(left[alone:], size)):
                 append_lines(log, _ask(exam, analyzer, batch))
                 advance(len(batch))
         return read_run(log.rename(finished_path(header, folder)))
@@ -80,10 +82,6 @@ def _unfinished_log(header: Header, examples: Any, folder: Path) -> Iterator[tup
             yield log, kept
     except Timeout:
         raise InputError("The same run is going on in another process. Wait for it, or stop it.") from None
-
-
-def _batches(indices: Sequence[int], alone: int, size: int) -> list[Sequence[int]]:
-    return [[index] for index in indices[:alone]] + [indices[i : i + size] for i in range(alone, len(indices), size)]
 
 
 def _ask(exam: Exam, analyzer: Analyzer, batch: Sequence[int]) -> list[Entry]:

@@ -24,6 +24,7 @@ from hintsight.reviews import Review, ReviewLike, TargetLike, check_review, chec
 from hintsight.settings import load_settings
 from hintsight.store import AnswerStore
 from hintsight.store.examples import ExampleStore
+from hintsight.text.language import load_language_identifier
 
 # The encoder's vectors for this much text take about 20 MB.
 _CHARACTERS_AT_ONCE = 30_000
@@ -88,6 +89,13 @@ class Analyzer:
         """Loads the model now, not on first use. With a remote model, the fallback is made ready too."""
         self._prepare()
         return (self.team.main or self.team.encoder)()
+
+    def load_helpers(self) -> None:
+        """Loads now what only some reviews need. What cannot be loaded is left for those to tell of."""
+        load_language_identifier()
+        for standby in self.team.standbys[:1] if self.method in ("thor", "auto") else ():
+            with suppress(ModelError):
+                standby()
 
     def analyze(
         self,

@@ -6,5 +6,5 @@ from typing import TypeVar
 Item = TypeVar("Item")
 
 
-def batches(items: Sequence[Item], size: int) -> list[Sequence[Item]]:
-    return [items[first : first + size] for first in range(0, len(items), size)]
+def batches(items: Sequence[Item], size: int) -> list[list[Item]]:
+    return [list(items[first : first + size]) for first in range(0, len(items), size)]

@@ -1,9 +1,12 @@
 """Writing files whole or not at all."""
 
+import glob
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+import psutil
 
 from hintsight.errors import InputError
 
@@ -13,11 +16,21 @@ def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path beside `path`, and move it into place if the block ends well."""
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    _remove_leftovers(path)
     try:
         yield scratch
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def _remove_leftovers(path: Path) -> None:
+    """Of a process that was killed while it wrote."""
+    for leftover in path.parent.glob(f".{glob.escape(path.name)}.*.partial"):
+        writer = leftover.suffixes[-2].removeprefix(".")
+        if writer.isdecimal() and not psutil.pid_exists(int(writer)):
+            with suppress(OSError):
+                leftover.unlink()
 
 
 def check_destination(path: Path, inputs: Iterable[Path] = ()) -> None:

@@ -1,10 +1,14 @@
 """The alternatives: an untrained T5 called in the plain way, through transformers or stock CTranslate2."""
 
+import subprocess
+import sys
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
+from hintsight.batches import batches
 from hintsight.corpora.rows import Row
-from hintsight.models.conversion import converted
 from hintsight.models.weights import plain_weights
+from hintsight.settings import load_settings
 from hintsight_prompts import load_prompts
 
 Generate = Callable[[list[str]], list[str]]
@@ -28,19 +32,31 @@ def plain_generate(name: str) -> Generate:
     network, tokenizer = load_t5(base), AutoTokenizer.from_pretrained(base)
 
     def generate(prompts: list[str]) -> list[str]:
-        batches = [prompts[first : first + _BATCH] for first in range(0, len(prompts), _BATCH)]
-        inputs = [tokenizer(batch, padding=True, return_tensors="pt") for batch in batches]
+        inputs = [tokenizer(batch, padding=True, return_tensors="pt") for batch in batches(prompts, _BATCH)]
         outputs = [ids for batch in inputs for ids in network.generate(**batch, max_new_tokens=_NEW_TOKENS)]
         return [tokenizer.decode(ids, skip_special_tokens=True) for ids in outputs]
 
     return generate
 
 
+def converted_for_ctranslate2(name: str) -> Path:
+    """By its own converter, in a process that takes torch out of memory when it ends."""
+    weights = plain_weights(name)
+    folder = load_settings().cache / "models" / f"ctranslate2-{weights.revision}"
+    if not folder.exists():
+        command = [sys.executable, "-P", "-m", "ctranslate2.converters.transformers", "--quantization=int8", "--force"]
+        subprocess.run(
+            [*command, f"--model={weights.base}", f"--output_dir={folder}.partial"], capture_output=True, check=True
+        )
+        Path(f"{folder}.partial").rename(folder)
+    return folder
+
+
 def stock_ctranslate2(name: str) -> Generate:
     import ctranslate2
 
-    weights = plain_weights(name)
-    translator, tokenizer = ctranslate2.Translator(str(converted(weights)), compute_type="int8"), weights.tokenizer()
+    translator = ctranslate2.Translator(str(converted_for_ctranslate2(name)), compute_type="int8")
+    tokenizer = plain_weights(name).tokenizer()
     ids = tokenizer.get_vocab()
 
     def generate(prompts: list[str]) -> list[str]:

@@ -72,8 +72,7 @@ def load_grid(results: Sequence[dict[str, Any]]) -> Grid:
 
 def _bulk_speed(rows: Sequence[Row], analyzer: Analyzer, seconds: float) -> float:
     analyzer.analyze_many([rows[0].as_review()])
-    for standby in analyzer.team.standbys[:1]:
-        standby()  # as the server does before it is needed
+    analyzer.load_helpers()
     done, started = 0, time.monotonic()
     for answered in on_this_machine(analyzer, (row.as_review() for row in cycle(rows))):
         done += len(answered)

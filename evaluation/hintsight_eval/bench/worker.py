@@ -26,6 +26,7 @@ def _contender(engine: str, options: dict[str, Any]) -> Callable[[Sequence[Row]]
         from hintsight.analyzer import Analyzer
 
         analyzer = Analyzer(**options, discover=False)
+        analyzer.load_helpers()
         return lambda rows: _check(analyzer.analyze_many([row.as_review() for row in rows]))
     from hintsight_eval.bench import baselines
 

@@ -12,6 +12,7 @@ import numpy as np
 import tomlkit
 from pydantic import BaseModel, ValidationError
 
+from hintsight.batches import batches
 from hintsight.bulk.ledger import Fields
 from hintsight.errors import InputError
 from hintsight.files import replacing
@@ -82,7 +83,7 @@ class ThemeBook:
         known = embedder.embed(leaders)
         known[[term == OVERALL or self._themes[term] == OTHER for term in leaders]] = 0  # these attract nothing
         vectors = np.vstack([known, np.zeros((_MOST_NEW_THEMES, known.shape[1]), known.dtype)])
-        for batch in (new[first : first + _TERMS_AT_ONCE] for first in range(0, len(new), _TERMS_AT_ONCE)):
+        for batch in batches(new, _TERMS_AT_ONCE):
             for term, vector in zip(batch, embedder.embed(batch), strict=True):
                 likeness = vectors[: len(leaders)] @ vector
                 if likeness.max() >= _ALIKE:

@@ -1,19 +1,13 @@
 """Choosing a device, and the runtime that is fastest on it."""
 
-from collections.abc import Callable
-from pathlib import Path
-from typing import TypeVar
-
 from hintsight.errors import InputError, ModelError
-from hintsight.models.conversion import converted
-from hintsight.models.runtime import EncoderRuntime, Runtime, fitting_in_memory
+from hintsight.models.cpu.conversion import open_converted
+from hintsight.models.runtime import EncoderRuntime, Runtime
 from hintsight.models.weights import Weights, model_type
 
 DEVICES = ("auto", "cpu", "cuda")
-# CTranslate2 converts these. Other encoders run in torch on the CPU too.
-_CONVERTIBLE = ("t5", "mt5", "bert", "distilbert", "roberta", "xlm-roberta", "camembert")
-
-Loaded = TypeVar("Loaded")
+# Other encoders run in torch on the CPU too.
+_CONVERTIBLE = ("t5", "mt5", "bert", "roberta", "xlm-roberta", "camembert")
 
 
 def choose_device(device: str) -> str:
@@ -31,9 +25,9 @@ def t5_runtime(weights: Weights, device: str) -> Runtime:
         from hintsight.models.torch_runtime import TorchRuntime, load_t5, placed
 
         return TorchRuntime(placed(load_t5(weights.base, weights.adapter), device))
-    from hintsight.models.ct2_runtime import CTranslate2Runtime
+    from hintsight.models.cpu.sessions import CpuRuntime
 
-    return _opened(CTranslate2Runtime, converted(weights))
+    return open_converted(CpuRuntime, weights)
 
 
 def encoder_runtime(weights: Weights, device: str) -> EncoderRuntime:
@@ -41,9 +35,9 @@ def encoder_runtime(weights: Weights, device: str) -> EncoderRuntime:
         from hintsight.models.torch_runtime import TorchEncoder, load_encoder, placed
 
         return TorchEncoder(placed(load_encoder(weights.base, weights.adapter), device))
-    from hintsight.models.ct2_runtime import CTranslate2Encoder
+    from hintsight.models.cpu.sessions import CpuEncoder
 
-    return _opened(CTranslate2Encoder, converted(weights, encoder_only=True))
+    return open_converted(CpuEncoder, weights, encoder_only=True)
 
 
 def _has_gpu() -> bool:
@@ -55,11 +49,3 @@ def _has_gpu() -> bool:
     import torch
 
     return bool(torch.cuda.is_available())
-
-
-def _opened(runtime: Callable[[Path], Loaded], folder: Path) -> Loaded:
-    try:
-        with fitting_in_memory():
-            return runtime(folder)
-    except (RuntimeError, ValueError, OSError) as error:
-        raise ModelError(f"The converted model is damaged ({error}). Delete {folder}, and it is made again.") from None

@@ -8,11 +8,12 @@ from functools import cached_property
 import numpy as np
 from tokenizers import Tokenizer
 
+from hintsight.batches import batches
 from hintsight.errors import ModelError
 from hintsight.findings import Ballot, Usage
 from hintsight.models.manifest import Calibration
 from hintsight.models.protocol import Generation, LabelQuery, Verdict
-from hintsight.models.runtime import Decoded, Request, Runtime
+from hintsight.models.runtime import Decoded, Encodings, Request, Runtime
 from hintsight.text.normalise import for_t5
 from hintsight_prompts import PromptSet
 
@@ -24,6 +25,8 @@ TEMPERATURE = 0.7
 _MULTILINGUAL_VOCABULARY = 100_000
 # Each prompt's logits take 128 kB a step, so only this many prompts are decoded at once.
 _PROMPTS_AT_ONCE = 128
+# Only a flood of symbols, spelt out, makes a window this long. Attention over all of it would take gigabytes.
+_MOST_TOKENS = 1024
 
 
 def log_softmax(logits: np.ndarray) -> np.ndarray:
@@ -63,18 +66,13 @@ class LocalModel:
         ]
 
     def sample(self, prompts: Sequence[str], count: int, max_tokens: int) -> list[Generation]:
-        return [
-            generation
-            for first in range(0, len(prompts), _PROMPTS_AT_ONCE)
-            for generation in self._sample(prompts[first : first + _PROMPTS_AT_ONCE], count, max_tokens)
-        ]
+        return [own for batch in batches(prompts, _PROMPTS_AT_ONCE) for own in self._sample(batch, count, max_tokens)]
 
     def classify(self, queries: Sequence[LabelQuery]) -> list[Verdict]:
         distinct = list({(query.prompt, query.labels): query for query in queries}.values())
         steps = 2 if self.prompts.implicit_words else 1
         verdicts: dict[tuple[str, tuple[str, ...]], Verdict] = {}
-        for first in range(0, len(distinct), _PROMPTS_AT_ONCE):
-            batch = distinct[first : first + _PROMPTS_AT_ONCE]
+        for batch in batches(distinct, _PROMPTS_AT_ONCE):
             requests = self._requests([query.prompt for query in batch])
             for query, request, answer in zip(
                 batch, requests, self.runtime.decode(requests, steps, steps), strict=True
@@ -83,13 +81,15 @@ class LocalModel:
         return [verdicts[query.prompt, query.labels] for query in queries]
 
     def _requests(self, prompts: Sequence[str]) -> list[Request]:
-        return [Request(tuple(self.tokenizer.encode(prompt).ids)) for prompt in prompts]
+        sources, half = [self.tokenizer.encode(prompt).ids for prompt in prompts], _MOST_TOKENS // 2
+        return [Request(tuple(ids if len(ids) <= _MOST_TOKENS else ids[:half] + ids[-half:])) for ids in sources]
 
     def _sample(self, prompts: Sequence[str], count: int, max_tokens: int) -> list[Generation]:
-        # CTranslate2 cannot be seeded for one request, so the draws are made here. Samples follow the most likely
+        # The draws are made here, so that every runtime makes the same ones. Samples follow the most likely
         # answer until they draw another token, so that path is decoded once, and each distinct branch once more.
         requests = self._requests(prompts)
-        trunks = self.runtime.decode(requests, max_tokens, SAMPLED_TOKENS)
+        encodings: Encodings = {}
+        trunks = self.runtime.decode(requests, max_tokens, SAMPLED_TOKENS, encodings)
         forks = [self._draw_forks(prompt, trunk, count) for prompt, trunk in zip(prompts, trunks, strict=True)]
         branches = {
             Request(request.source, prefix): score
@@ -100,7 +100,7 @@ class LocalModel:
         finished = {branch: Decoded(list(branch.prefix), score, np.empty(0)) for branch, score in branches.items()}
         end = self.tokenizer.token_to_id("</s>")
         unended = [branch for branch in branches if branch.prefix[-1] != end]
-        for branch, answer in zip(unended, self.runtime.decode(unended, max_tokens), strict=True):
+        for branch, answer in zip(unended, self.runtime.decode(unended, max_tokens, 0, encodings), strict=True):
             finished[branch] = answer._replace(log_probability=answer.log_probability + branches[branch])
         generations = []
         for request, trunk, drawn in zip(requests, trunks, forks, strict=True):

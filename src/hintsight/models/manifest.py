@@ -11,6 +11,7 @@ from hintsight_prompts import load_prompts
 
 MANIFEST = "hintsight.json"
 ADAPTER = "adapter_model.safetensors"
+ADAPTER_SHAPE = "adapter_config.json"
 FORMAT = 1
 _PROMPTS = {"thor": "tuned", "aep": "aep"}
 

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import NamedTuple
 
+from hintsight.batches import batches
 from hintsight.errors import InputError
 from hintsight.findings import Ballot, Usage
 from hintsight.models.endpoint import Endpoint, Message, Reply
@@ -61,13 +62,12 @@ class RemoteModel:
 
     def generate(self, prompts: Sequence[str], count: int, max_tokens: int) -> list[Generation]:
         replies = self._ask([_Vote(prompt, max_tokens, number) for prompt in prompts for number in range(count)])
-        groups = [replies[first : first + count] for first in range(0, len(replies), count)]
         return [
             Generation(
                 [Ballot(text=reply.text, error=reply.error) for reply in group],
                 sum((reply.usage for reply in group), Usage()),
             )
-            for group in groups
+            for group in batches(replies, count)
         ]
 
     def classify(self, queries: Sequence[LabelQuery]) -> list[Verdict]:

@@ -1,13 +1,18 @@
 """The one operation that each kind of runtime provides. All else is built on it, the same for CPU and GPU."""
 
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from hintsight.errors import OutOfMemoryError
-from hintsight.progress import before_model
+
+# A T5 embeds prompts only to cluster wordings, for which its first layer is enough, at a twelfth of the time.
+T5_EMBEDDING_LAYERS = 1
+
+Encodings = dict[tuple[int, ...], Any]
 
 
 class Request(NamedTuple):
@@ -26,8 +31,13 @@ class Decoded(NamedTuple):
 
 
 class Runtime(Protocol):
-    def decode(self, requests: Sequence[Request], max_tokens: int, logit_steps: int = 0) -> list[Decoded]:
-        """Decode greedily, keeping the vocabulary's logits for the first `logit_steps` steps."""
+    def decode(
+        self, requests: Sequence[Request], max_tokens: int, logit_steps: int = 0, encodings: Encodings | None = None
+    ) -> list[Decoded]:
+        """Decode greedily, keeping the vocabulary's logits for the first `logit_steps` steps.
+
+        A runtime may keep its work on the sources in `encodings`, for a later call that is given the same.
+        """
         ...
 
 
@@ -41,22 +51,9 @@ class EncoderRuntime(Protocol):
 def fitting_in_memory() -> Iterator[None]:
     try:
         yield
-    except (MemoryError, RuntimeError) as error:
-        if isinstance(error, RuntimeError) and "failed to allocate" not in str(error):  # CTranslate2's own words
+    except Exception as error:
+        if not (
+            isinstance(error, MemoryError) or re.search("Failed to allocate|bad.alloc", str(error))
+        ):  # ONNX Runtime's
             raise
         raise OutOfMemoryError("The model ran out of memory. Close other programs, or use a smaller one.") from None
-
-
-def in_batches(
-    sources: Sequence[Sequence[int]], tokens: int, encode: Callable[[list[Sequence[int]]], np.ndarray], apply: Any = map
-) -> list[np.ndarray]:
-    """Encodes batches of like length and about `tokens` each, and cuts the padding off again."""
-    before_model()
-    batches: list[list[int]] = []
-    for index in sorted(range(len(sources)), key=lambda i: len(sources[i])):
-        if not batches or (len(batches[-1]) + 1) * len(sources[index]) > tokens:
-            batches.append([])
-        batches[-1].append(index)
-    encoded = zip(batches, apply(encode, [[sources[i] for i in batch] for batch in batches]), strict=True)
-    states = {i: rows[: len(sources[i])] for batch, padded in encoded for i, rows in zip(batch, padded, strict=True)}
-    return [states[i] for i in range(len(sources))]

@@ -10,12 +10,10 @@ import torch
 import transformers
 
 from hintsight.errors import OutOfMemoryError
-from hintsight.models.runtime import Decoded, Request, in_batches
+from hintsight.models.runtime import T5_EMBEDDING_LAYERS, Decoded, Encodings, Request
 from hintsight.models.weights import is_t5
 from hintsight.progress import before_model
 
-# A T5 embeds prompts only to cluster wordings, for which its first layer is enough, at a twelfth of the time.
-_T5_EMBEDDING_LAYERS = 1
 _ENCODER_BATCH_TOKENS = 16_384
 _NO_ROOM = "The GPU is out of memory. Free some, or use --device cpu."
 
@@ -40,7 +38,7 @@ def load_t5(base: Path, adapter: Path | None = None, **options: Any) -> Any:
 
 def load_encoder(base: Path, adapter: Path | None = None) -> Any:
     if is_t5(base):
-        return load_network(transformers.AutoModelForTextEncoding, base, num_layers=_T5_EMBEDDING_LAYERS)
+        return load_network(transformers.AutoModelForTextEncoding, base, num_layers=T5_EMBEDDING_LAYERS)
     return merged(load_network(transformers.AutoModel, base), adapter)
 
 
@@ -78,7 +76,9 @@ class TorchRuntime:
         self.network = network
         self.batch_size = batch_size
 
-    def decode(self, requests: Sequence[Request], max_tokens: int, logit_steps: int = 0) -> list[Decoded]:
+    def decode(
+        self, requests: Sequence[Request], max_tokens: int, logit_steps: int = 0, encodings: Encodings | None = None
+    ) -> list[Decoded]:
         waiting = sorted(range(len(requests)), key=lambda i: -len(requests[i].source))
         done: dict[int, Decoded] = {}
         while waiting:
@@ -137,12 +137,20 @@ class TorchEncoder:
         self.network = network
 
     def encode(self, sources: Sequence[Sequence[int]]) -> list[np.ndarray]:
-        try:
-            return in_batches(sources, _ENCODER_BATCH_TOKENS, self._encode_batch)
-        except torch.OutOfMemoryError:
-            raise OutOfMemoryError(_NO_ROOM) from None
+        """In batches of like length."""
+        waiting = sorted(range(len(sources)), key=lambda i: -len(sources[i]))
+        states: dict[int, np.ndarray] = {}
+        while waiting:
+            before_model()
+            batch = waiting[: max(_ENCODER_BATCH_TOKENS // len(sources[waiting[0]]), 1)]
+            states |= dict(zip(batch, self._encode_batch([sources[i] for i in batch]), strict=True))
+            waiting = waiting[len(batch) :]
+        return [states[i][: len(source)] for i, source in enumerate(sources)]
 
     @torch.no_grad()
     def _encode_batch(self, batch: list[Sequence[int]]) -> np.ndarray:
-        states = self.network(**encoder_inputs(batch, self.network.device)).last_hidden_state
+        try:
+            states = self.network(**encoder_inputs(batch, self.network.device)).last_hidden_state
+        except torch.OutOfMemoryError:
+            raise OutOfMemoryError(_NO_ROOM) from None
         return np.asarray(states.float().cpu().numpy())

@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -31,7 +33,8 @@ class Weights:
 
     def tokenizer(self) -> Tokenizer:
         if (self.base / "tokenizer.json").exists():
-            tokenizer = Tokenizer.from_file(str(self.base / "tokenizer.json"))
+            with reading_model(self.base / "tokenizer.json", Exception):  # the library raises nothing narrower
+                tokenizer = Tokenizer.from_file(str(self.base / "tokenizer.json"))
         else:
             from transformers import AutoTokenizer
 
@@ -41,8 +44,18 @@ class Weights:
         return tokenizer
 
 
+@contextmanager
+def reading_model(place: Path | str, *faults: type[Exception]) -> Iterator[None]:
+    try:
+        yield
+    except faults as error:
+        fix = "If it is damaged, delete the model's folder and fetch or train it again."
+        raise ModelError(f"Cannot read {place} ({str(error)[:200]}). {fix}") from None
+
+
 def model_type(base: Path) -> str:
-    return str(json.loads((base / "config.json").read_bytes()).get("model_type"))
+    with reading_model(base / "config.json", ValueError, AttributeError):
+        return str(json.loads((base / "config.json").read_bytes()).get("model_type"))
 
 
 def is_t5(base: Path) -> bool:

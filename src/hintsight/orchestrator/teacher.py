@@ -6,6 +6,7 @@ from contextlib import nullcontext
 
 import numpy as np
 
+from hintsight.batches import batches
 from hintsight.methods.fewshot.support import Place, word_vectors
 from hintsight.models.embedder import Embedder
 from hintsight.models.encoder import TokenEncoder
@@ -46,7 +47,7 @@ class Teacher:
         stored = self._store.vectors(self._name, key, after=max(self._embedded, default=0))
         new = [own for own in examples if own.id not in self._embedded and own.id not in stored]
         with progress("Embedding examples", len(new)) if len(new) > _AT_ONCE else nullcontext(int) as advance:
-            for batch in (new[first : first + _AT_ONCE] for first in range(0, len(new), _AT_ONCE)):
+            for batch in batches(new, _AT_ONCE):
                 places = [Place(own.text, own.target, own.start) for own in batch]
                 pairs = zip(
                     embedder.embed([own.passage for own in places]), word_vectors(encoder.read, places), strict=True

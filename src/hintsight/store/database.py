@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
+from tenacity import retry, retry_if_exception_message, stop_after_delay, wait_random
+
 from hintsight.errors import HintsightError
 from hintsight.settings import load_settings
 
@@ -52,8 +54,20 @@ class Database:
         found = db.execute("PRAGMA user_version").fetchone()[0]
         if found > FORMAT:
             raise HintsightError(f"{self.path} was written by a newer Hintsight. Upgrade Hintsight to use it.")
-        for setting in ("journal_mode = WAL", "synchronous = NORMAL", "foreign_keys = ON", "secure_delete = ON"):
+        _use_write_ahead_log(db)
+        for setting in ("synchronous = NORMAL", "foreign_keys = ON", "secure_delete = ON"):
             db.execute(f"PRAGMA {setting}")
         if found < FORMAT:
             db.executescript(f"{_TABLES} PRAGMA user_version = {FORMAT};")
         return db
+
+
+# SQLite does not wait for this one, so two processes that make the same store would collide.
+@retry(
+    retry=retry_if_exception_message("database is locked"),
+    wait=wait_random(0, 0.05),
+    stop=stop_after_delay(60),
+    reraise=True,
+)
+def _use_write_ahead_log(db: sqlite3.Connection) -> None:
+    db.execute("PRAGMA journal_mode = WAL")

@@ -29,7 +29,7 @@ def is_foreign(text: str) -> bool:
         return False
     if sum(not unicodedata.name(letter, "").startswith("LATIN") for letter in letters) > len(letters) / 2:
         return True
-    ranked = _identifier().rank(text)
+    ranked = load_language_identifier().rank(text)
     if len(words) <= _FEW_WORDS and letters.isascii():
         return bool(dict(ranked)["en"] < _LEAST_ENGLISH_IN_FEW_WORDS)
     return bool(dict(ranked)["en"] < (_LEAST_ENGLISH if ranked[0][1] > _CLEAR else _LEAST_ENGLISH_IN_DOUBT))
@@ -37,7 +37,7 @@ def is_foreign(text: str) -> bool:
 
 def language_of(text: str) -> str:
     """The likeliest language's ISO 639 code."""
-    return str(_identifier().classify(_LINK.sub(" ", text).lower())[0])
+    return str(load_language_identifier().classify(_LINK.sub(" ", text).lower())[0])
 
 
 def _is_ideograph(letter: str) -> bool:
@@ -45,7 +45,7 @@ def _is_ideograph(letter: str) -> bool:
 
 
 @cache
-def _identifier() -> Any:
+def load_language_identifier() -> Any:
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
     return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)

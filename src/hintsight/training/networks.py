@@ -8,10 +8,8 @@ import torch
 from peft import get_peft_model_state_dict
 from safetensors.torch import save_file
 
-from hintsight.models.manifest import ADAPTER
+from hintsight.models.manifest import ADAPTER, ADAPTER_SHAPE
 from hintsight.models.torch_runtime import fastest_dtype
-
-ADAPTER_SHAPE = "adapter_config.json"
 
 
 def mixed_precision(network: Any) -> Any:

@@ -11,11 +11,12 @@ from peft import LoraConfig, PeftModel, get_peft_model, set_peft_model_state_dic
 from safetensors.torch import load_file
 from tokenizers import Tokenizer
 
-from hintsight.models.manifest import ADAPTER
+from hintsight.batches import batches
+from hintsight.models.manifest import ADAPTER, ADAPTER_SHAPE
 from hintsight.models.torch_runtime import encoder_inputs, fastest_dtype, load_t5, padded
 from hintsight.models.weights import Weights
 from hintsight.training.int8 import freeze_in_int8
-from hintsight.training.networks import ADAPTER_SHAPE, mixed_precision, save_adapter
+from hintsight.training.networks import mixed_precision, save_adapter
 
 _ADAPTED = ["o", "q", "v", "wo"]
 _RANK = 16
@@ -91,9 +92,9 @@ def make_batches(lessons: Sequence[Lesson], tokenizer: Tokenizer, size: int, rng
         for prompt, answer, whole in lessons
     ]
     encoded.sort(key=lambda item: (len(item.answer) > 6, len(item.source)))
-    batches = [encoded[first : first + size] for first in range(0, len(encoded), size)]
-    rng.shuffle(batches)
-    return batches
+    cut = batches(encoded, size)
+    rng.shuffle(cut)
+    return cut
 
 
 def answer_loss(network: Any, batch: Sequence[Encoded]) -> torch.Tensor:

@@ -54,10 +54,9 @@ class Host:
             analyzer.team.encoder()
 
         def load_the_rest() -> None:
-            rest: list[Callable[[], Any]] = [*analyzer.team.standbys[:1], analyzer.team.embedder]
-            for model in rest:
-                with suppress(HintsightError):  # whoever needs it is told
-                    model()
+            analyzer.load_helpers()
+            with suppress(HintsightError):  # whoever needs it is told
+                analyzer.team.embedder()
 
         threading.Thread(target=load_the_rest, daemon=True).start()
 

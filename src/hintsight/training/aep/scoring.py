@@ -8,6 +8,7 @@ import numpy as np
 import torch
 import transformers
 
+from hintsight.batches import batches
 from hintsight.corpora.rows import Row
 from hintsight.errors import ModelError
 from hintsight.methods.aep.prompts import fill
@@ -55,8 +56,7 @@ def most_fluent(samples: Sequence[Sample], scorer: str, device: str) -> list[int
         groups[sample.question.subject, len(sample.features)].append(index)
     chosen, shapes = [0] * len(samples), [shape for shape in groups if shape[1]]
     with progress("Scoring prompts", len(shapes)) as advance:
-        for first in range(0, len(shapes), _AT_ONCE):
-            batch = shapes[first : first + _AT_ONCE]
+        for batch in batches(shapes, _AT_ONCE):
             for shape, states in zip(batch, _masked_states(batch, tokenizer, runtime), strict=True):
                 chances = head(torch.from_numpy(states).to(device)).softmax(-1)
                 for index in groups[shape]:

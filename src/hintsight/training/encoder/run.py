@@ -7,6 +7,7 @@ from pathlib import Path
 
 import torch
 
+from hintsight.batches import batches
 from hintsight.corpora.tagged import Tagged
 from hintsight.errors import InputError
 from hintsight.findings import POLARITIES
@@ -40,8 +41,8 @@ class TaggingCourse:
 
     def batches(self, rows: range) -> list[list[Item]]:
         items = sorted(self.items[rows.start : rows.stop], key=lambda item: item.length)
-        batches = [items[first : first + self.batch_size] for first in range(0, len(items), self.batch_size)]
-        return random.Random(rows.start).sample(batches, len(batches))
+        cut = batches(items, self.batch_size)
+        return random.Random(rows.start).sample(cut, len(cut))
 
     def loss(self, batch: Sequence[Item]) -> torch.Tensor:
         return self.tagger.loss(batch)

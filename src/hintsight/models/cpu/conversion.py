@@ -1,0 +1,92 @@
+"""Converting a model to int8 graphs, once."""
+
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+from filelock import FileLock
+from safetensors import SafetensorError
+
+from hintsight.errors import ModelError, OutOfMemoryError
+from hintsight.models.runtime import T5_EMBEDDING_LAYERS, fitting_in_memory
+from hintsight.models.weights import Weights, is_t5, reading_model
+from hintsight.progress import notify
+from hintsight.settings import load_settings
+
+# A graph that sums rows of 64 in int8.
+PROBE = "probe.onnx"
+_FORMAT = 1
+
+Loaded = TypeVar("Loaded")
+
+
+def open_converted(runtime: Callable[[Path], Loaded], weights: Weights, encoder_only: bool = False) -> Loaded:
+    """A conversion that does not open is made again."""
+    folder = load_settings().cache / "models" / f"{'encoder-' * encoder_only}onnx-v{_FORMAT}-{weights.revision}"
+    try:
+        return _open(runtime, folder, weights, encoder_only)
+    except _DamagedError:
+        shutil.rmtree(folder, ignore_errors=True)
+    try:
+        return _open(runtime, folder, weights, encoder_only)
+    except _DamagedError as error:
+        raise ModelError(
+            f"{weights.base_name} does not run on this CPU ({error}). Check its files, or name another."
+        ) from None
+
+
+class _DamagedError(Exception):
+    pass
+
+
+def _open(runtime: Callable[[Path], Loaded], folder: Path, weights: Weights, encoder_only: bool) -> Loaded:
+    if not folder.exists():
+        _convert_once(folder, weights, encoder_only)
+    try:
+        with fitting_in_memory():
+            return runtime(folder)
+    except OutOfMemoryError:
+        raise
+    except Exception as error:  # ONNX Runtime's errors have no base of their own
+        raise _DamagedError(str(error).partition("\n")[0][:200]) from None
+
+
+def _convert_once(folder: Path, weights: Weights, encoder_only: bool) -> None:
+    """Safe to race or kill: one process works at a time, and `folder` appears only when it is whole."""
+    notify(f"Preparing {weights.base_name} for this CPU. This happens once.")
+    places = " with ".join(str(own) for own in (weights.base, weights.adapter) if own)
+    scratch = folder.with_name(folder.name + ".partial")
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder.with_name(folder.name + ".lock")), fitting_in_memory():
+            try:
+                if not folder.exists():
+                    shutil.rmtree(scratch, ignore_errors=True)
+                    with reading_model(places, SafetensorError, LookupError, ValueError):
+                        convert(scratch, weights, encoder_only)
+                    scratch.rename(folder)
+            finally:
+                shutil.rmtree(scratch, ignore_errors=True)
+    except OSError as error:
+        fix = "Free some space there, or set HINTSIGHT_CACHE."
+        raise ModelError(f"Cannot write to {folder.parent} ({error.strerror}). {fix}") from None
+
+
+def convert(folder: Path, weights: Weights, encoder_only: bool = False, quantised: bool = True) -> None:
+    from hintsight.models.cpu import bert, t5
+    from hintsight.models.cpu.checkpoint import Checkpoint
+    from hintsight.models.cpu.graph import Graph
+
+    folder.mkdir()
+    probe, checkpoint = Graph(folder / PROBE), Checkpoint(weights)
+    probe.save([probe.linear(probe.input("rows"), np.ones((16, 64), np.float32))])
+    encoder, memory, step = (Graph(folder / f"{name}.onnx", quantised) for name in ("encoder", "memory", "step"))
+    if not is_t5(weights.base):
+        bert.write_encoder(checkpoint, encoder)
+        return
+    t5.write_encoder(checkpoint, encoder, T5_EMBEDDING_LAYERS if encoder_only else None)
+    if not encoder_only:
+        t5.write_memory(checkpoint, memory)
+        t5.write_step(checkpoint, step)

@@ -1,0 +1,159 @@
+"""Running the graphs. Each core takes a batch of its own: the matrices are too small to split well."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import joblib
+import numpy as np
+import onnxruntime
+
+from hintsight.batches import batches
+from hintsight.models.cpu.conversion import PROBE
+from hintsight.models.runtime import Decoded, Encodings, Request, fitting_in_memory
+from hintsight.progress import before_model
+
+_MOST_WORKERS = 8
+_ENCODER_BATCH_TOKENS = 256
+# A token of the source takes 74 kB while a base model decodes.
+_DECODER_BATCH_TOKENS = 1024
+# Rows that have ended are dropped from a batch once this few are left, since dropping them copies the rest.
+_SHARE_STILL_OPEN = 0.7
+_HIDDEN = np.float32(-1e30)
+# The same in every T5.
+_START, _END = 0, 1
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+
+class CpuEncoder:
+    def __init__(self, folder: Path) -> None:
+        self._session = _session(folder / "encoder.onnx")
+
+    @fitting_in_memory()
+    def encode(self, sources: Sequence[Sequence[int]]) -> list[np.ndarray]:
+        """Only sources of one length share a batch, so nothing is padded, and none depends on its neighbours."""
+        by_length = defaultdict(list)
+        for source in dict.fromkeys(map(tuple, sources)):
+            by_length[len(source)].append(source)
+        tokens = min(_ENCODER_BATCH_TOKENS, sum(map(len, sources)) // _workers())
+        work = [own for size in sorted(by_length)[::-1] for own in batches(by_length[size], max(tokens // size, 1))]
+        encoded = _in_parallel(lambda batch: self._session.run(None, {"ids": np.array(batch, np.int64)})[0], work)
+        states = {
+            source: own
+            for batch, rows in zip(work, encoded, strict=True)
+            for source, own in zip(batch, rows, strict=True)
+        }
+        return [states[tuple(source)] for source in sources]
+
+
+class CpuRuntime:
+    def __init__(self, folder: Path) -> None:
+        self._encoder = CpuEncoder(folder)
+        self._memory, self._step = _session(folder / "memory.onnx"), _session(folder / "step.onnx")
+
+    @fitting_in_memory()
+    def decode(
+        self, requests: Sequence[Request], max_tokens: int, logit_steps: int = 0, encodings: Encodings | None = None
+    ) -> list[Decoded]:
+        known = {} if encodings is None else encodings
+        new = [request.source for request in requests if request.source not in known]
+        known.update(zip(new, self._encoder.encode(new), strict=True))
+        work = _of_like_length(list(dict.fromkeys(requests)))
+        decoded = _in_parallel(lambda batch: self._decode_batch(batch, known, max_tokens, logit_steps), work)
+        answers = {
+            request: own
+            for batch, rows in zip(work, decoded, strict=True)
+            for request, own in zip(batch, rows, strict=True)
+        }
+        return [answers[request] for request in requests]
+
+    def _decode_batch(
+        self, requests: Sequence[Request], known: Encodings, max_tokens: int, logit_steps: int
+    ) -> list[Decoded]:
+        inputs, rows = self._first_inputs([known[request.source] for request in requests]), list(range(len(requests)))
+        tokens: list[list[int]] = [[] for _ in requests]
+        kept: list[list[np.ndarray]] = [[] for _ in requests]
+        scores = [0.0] * len(requests)
+        for step in range(max_tokens):
+            logits, *past = self._step.run(None, inputs | {"position": np.array(step, np.int64)})
+            for row, own in zip(rows, logits[:, 0], strict=True):
+                if tokens[row][-1:] == [_END]:
+                    continue
+                forced = requests[row].prefix[step : step + 1]
+                tokens[row].append(token := forced[0] if forced else int(own.argmax()))
+                scores[row] -= 0 if forced else float(np.log(np.exp(own - own[token]).sum()))
+                kept[row] += [own.copy()] if step < logit_steps else []
+            ids = np.array([tokens[row][-1:] for row in rows], np.int64)
+            if not len(still_open := np.flatnonzero(ids != _END)):
+                break
+            inputs |= {"ids": ids} | {f"past{number}": own for number, own in enumerate(past)}
+            if len(still_open) <= _SHARE_STILL_OPEN * len(rows):
+                inputs, rows = {name: own[still_open] for name, own in inputs.items()}, [rows[i] for i in still_open]
+        return list(map(Decoded, tokens, scores, map(np.array, kept)))
+
+    def _first_inputs(self, encoded: Sequence[np.ndarray]) -> dict[str, np.ndarray]:
+        states = np.zeros((len(encoded), max(map(len, encoded)), encoded[0].shape[1]), np.float32)
+        padding = np.full((len(encoded), 1, 1, states.shape[1]), _HIDDEN)
+        for row, own in enumerate(encoded):
+            states[row, : len(own)], padding[row, ..., : len(own)] = own, 0
+        inputs: dict[str, np.ndarray] = {"ids": np.full((len(encoded), 1), _START, np.int64), "padding": padding}
+        for number, own in enumerate(self._memory.run(None, {"states": states})):
+            inputs |= {f"memory{number}": own, f"past{number}": own[:, :, :0]}
+        return inputs
+
+
+def _of_like_length(requests: Sequence[Request]) -> list[list[Request]]:
+    """Batches of about equal work, the same number for each worker."""
+    total = sum(len(request.source) for request in requests)
+    rounds = -(-total // (_DECODER_BATCH_TOKENS * _workers()))
+    work: list[list[Request]] = [[] for _ in range(rounds * _workers())]
+    before = 0
+    for request in sorted(requests, key=lambda own: -len(own.source)):
+        work[(2 * before + len(request.source)) * len(work) // (2 * total)].append(request)
+        before += len(request.source)
+    return list(filter(None, work))
+
+
+def _in_parallel(run: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
+    """Each call has its own threads, so that work which gives way holds up no one else's."""
+
+    def in_turn(item: Item) -> Outcome:
+        before_model()
+        return run(item)
+
+    if len(items) < 2:
+        return list(map(in_turn, items))
+    context = copy_context()
+    with ThreadPoolExecutor(_workers()) as pool:
+        return list(pool.map(lambda item: context.copy().run(in_turn, item), items))
+
+
+def _session(path: Path) -> Any:
+    """Without VNNI, the fastest int8 product overflows. The safe one takes twice as long, so a probe decides."""
+    (total,) = _open(path.with_name(PROBE), safe=False).run(None, {"rows": np.ones((16, 64), np.float32)})
+    return _open(path, safe=not np.allclose(total, 64))
+
+
+def _open(path: Path, safe: bool) -> Any:
+    onnxruntime.disable_telemetry_events()  # for a program that imported it first
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.enable_mem_pattern = _cores() // _workers(), False
+    options.log_severity_level = 4  # its errors are raised too
+    options.add_session_config_entry("session.x64quantprecision", str(int(safe)))
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+
+
+@cache
+def _cores() -> int:
+    return int(joblib.cpu_count(only_physical_cores=True))
+
+
+def _workers() -> int:
+    return min(_cores(), _MOST_WORKERS)
