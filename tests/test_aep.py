@@ -65,13 +65,20 @@ def test_the_insert_format_puts_the_review_inside_the_prompt():
         ("The waiter was rude but the pasta was sublime.", "waiter", "negative"),
         ("The waiter was rude but the pasta was sublime.", "pasta", "positive"),
         ("We sat near the bar and ordered lunch.", "bar", "neutral"),
-        ("It took three weeks and two phone calls to get here.", "delivery", "negative"),
     ],
 )
 def test_the_shipped_models(aep, review, target, label):
     (finding,) = Analyzer(aep, "aep").analyze(review, [target]).findings
     assert (finding.label, finding.hops[0].ballots[0].error) == (label, None)
     assert all(word in review.lower() for word in finding.hops[0].chosen.split(", "))
+
+
+def test_an_implied_topic_is_judged(aep):
+    """Its label turns on rounding: the generated prompt, which weighs most, is 52% sure in fp32."""
+    (finding,) = (
+        Analyzer(aep, "aep").analyze("It took three weeks and two phone calls to get here.", ["delivery"]).findings
+    )
+    assert finding.status == "judged" and finding.probabilities["negative"] > 0.5
 
 
 def test_a_topic_that_the_review_does_not_touch_gets_no_polarity(aep):

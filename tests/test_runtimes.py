@@ -114,6 +114,13 @@ def test_each_kind_of_t5_decodes_as_in_torch(kind, options, dtype, tmp_path):
         assert found.log_probability == pytest.approx(expected.log_probability, abs=1e-3)
 
 
+def test_a_t5_that_the_graphs_are_not_written_for_runs_in_torch(tiny, tmp_path):
+    config = shutil.copytree(tiny[0], tmp_path / "model") / "config.json"
+    config.write_text(config.read_text().replace('"relu"', '"silu"'))
+    model = load_model(f"hf:{config.parent}", "cpu")
+    assert isinstance(model.runtime, TorchRuntime) and sum(probabilities(model)) == pytest.approx(len(REVIEWS))
+
+
 def test_samples_differ_from_each_other_and_repeat_for_a_seed(int8):
     assert any(len(set(answers)) > 1 for answers in samples(int8))
     assert samples(int8) == samples(int8) != samples(replace(int8, seed=1))

@@ -82,7 +82,7 @@ class Analyzer:
         # Enough to make the same analyzer in another process.
         self.options: dict[str, Any] = {"model": model, "method": method, "votes": votes, "examples": examples}
         self.options |= {"discover": discover, "fallback": fallback, "escalate_to": escalate_to, "device": device}
-        self.options |= {"seed": seed, "labels": labels, "encoder": encoder}
+        self.options |= {"seed": seed, "labels": labels, "encoder": encoder, "send_examples": send_examples}
         self._ready = False
 
     def load(self) -> Model | TokenEncoder:

@@ -2,12 +2,11 @@
 
 from hintsight.errors import InputError, ModelError
 from hintsight.models.cpu.conversion import open_converted
+from hintsight.models.cpu.support import is_convertible
 from hintsight.models.runtime import EncoderRuntime, Runtime
-from hintsight.models.weights import Weights, model_type
+from hintsight.models.weights import Weights
 
 DEVICES = ("auto", "cpu", "cuda")
-# Other encoders run in torch on the CPU too.
-_CONVERTIBLE = ("t5", "mt5", "bert", "roberta", "xlm-roberta", "camembert")
 
 
 def choose_device(device: str) -> str:
@@ -21,7 +20,7 @@ def choose_device(device: str) -> str:
 
 
 def t5_runtime(weights: Weights, device: str) -> Runtime:
-    if device == "cuda":
+    if device == "cuda" or not is_convertible(weights):
         from hintsight.models.torch_runtime import TorchRuntime, load_t5, placed
 
         return TorchRuntime(placed(load_t5(weights.base, weights.adapter), device))
@@ -31,7 +30,7 @@ def t5_runtime(weights: Weights, device: str) -> Runtime:
 
 
 def encoder_runtime(weights: Weights, device: str) -> EncoderRuntime:
-    if device == "cuda" or model_type(weights.base) not in _CONVERTIBLE:
+    if device == "cuda" or not is_convertible(weights):
         from hintsight.models.torch_runtime import TorchEncoder, load_encoder, placed
 
         return TorchEncoder(placed(load_encoder(weights.base, weights.adapter), device))

@@ -21,11 +21,17 @@ def fetch_model(name: str, revision: str | None = None) -> Path:
     return folder
 
 
-def _is_complete(folder: Path) -> bool:
+def weight_files(folder: Path) -> list[str]:
+    """The ones that transformers would read."""
     index = folder / "model.safetensors.index.json"
-    weights = set(json.loads(index.read_bytes())["weight_map"].values()) if index.exists() else {"model.safetensors"}
+    if (folder / "model.safetensors").exists() or not index.exists():
+        return ["model.safetensors"]
+    return sorted(set(json.loads(index.read_bytes())["weight_map"].values()))
+
+
+def _is_complete(folder: Path) -> bool:
     has_tokenizer = any((folder / file).exists() for file in _TOKENIZERS)
-    return has_tokenizer and all((folder / file).exists() for file in ("config.json", *weights))
+    return has_tokenizer and all((folder / file).exists() for file in ("config.json", *weight_files(folder)))
 
 
 def _cached(name: str, revision: str | None) -> Path | None:

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from tokenizers import Tokenizer
 
 from hintsight.errors import ModelError
-from hintsight.models.hub import fetch_model
+from hintsight.models.hub import fetch_model, weight_files
 from hintsight.models.manifest import ADAPTER, Manifest
 
 
@@ -27,7 +28,8 @@ class Weights:
     @property
     def revision(self) -> str:
         """Changes whenever the weights do."""
-        stamps = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in self.base.glob("*.safetensors")]
+        files = [self.base / name for name in weight_files(self.base)]
+        stamps = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
         base = self.base_revision or _digest(repr((self.base_name, sorted(stamps))).encode())
         return base[:12] + (f"-{_digest((self.adapter / ADAPTER).read_bytes())}" if self.adapter else "")
 
@@ -53,9 +55,13 @@ def reading_model(place: Path | str, *faults: type[Exception]) -> Iterator[None]
         raise ModelError(f"Cannot read {place} ({str(error)[:200]}). {fix}") from None
 
 
+def read_config(folder: Path, name: str = "config.json") -> dict[str, Any]:
+    with reading_model(folder / name, OSError, ValueError, TypeError):
+        return dict(json.loads((folder / name).read_bytes()))
+
+
 def model_type(base: Path) -> str:
-    with reading_model(base / "config.json", ValueError, AttributeError):
-        return str(json.loads((base / "config.json").read_bytes()).get("model_type"))
+    return str(read_config(base).get("model_type"))
 
 
 def is_t5(base: Path) -> bool:

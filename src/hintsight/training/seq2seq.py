@@ -1,6 +1,5 @@
 """Teaching a T5 to answer prompts: preparing the network, batching, the loss, and saving."""
 
-import json
 import random
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,7 +13,7 @@ from tokenizers import Tokenizer
 from hintsight.batches import batches
 from hintsight.models.manifest import ADAPTER, ADAPTER_SHAPE
 from hintsight.models.torch_runtime import encoder_inputs, fastest_dtype, load_t5, padded
-from hintsight.models.weights import Weights
+from hintsight.models.weights import Weights, read_config
 from hintsight.training.int8 import freeze_in_int8
 from hintsight.training.networks import mixed_precision, save_adapter
 
@@ -68,7 +67,7 @@ def trainable_t5(
 
 def _adapter_shape(start: Weights, left_alone: int) -> dict[str, Any]:
     if start.adapter:
-        return dict(json.loads((start.adapter / ADAPTER_SHAPE).read_bytes()))
+        return read_config(start.adapter, ADAPTER_SHAPE)
     lower = "|".join(map(str, range(left_alone)))
     return {"r": _RANK, "exclude_modules": rf"encoder\.block\.({lower})\..*" if lower else None}
 

@@ -3,7 +3,8 @@
 import numpy as np
 
 from hintsight.models.cpu.checkpoint import Checkpoint
-from hintsight.models.cpu.graph import ACTIVATIONS, Graph
+from hintsight.models.cpu.graph import Graph
+from hintsight.models.cpu.support import ACTIVATIONS
 
 
 def write_encoder(checkpoint: Checkpoint, graph: Graph) -> None:

@@ -1,14 +1,12 @@
 """A model's tensors, read one at a time, with its adapter merged in."""
 
-import json
-from typing import Any
-
 import ml_dtypes  # noqa: F401  # lets safetensors read bfloat16
 import numpy as np
 from safetensors import safe_open
 
+from hintsight.models.hub import weight_files
 from hintsight.models.manifest import ADAPTER, ADAPTER_SHAPE
-from hintsight.models.weights import Weights
+from hintsight.models.weights import Weights, read_config
 
 # What a checkpoint's or an adapter's names may open with, and what old ones call a norm's parts.
 _PREFIXES = ("base_model.model.", "bert.", "roberta.")
@@ -17,14 +15,17 @@ _OLD_NAMES = {".gamma": ".weight", ".beta": ".bias"}
 
 class Checkpoint:
     def __init__(self, weights: Weights) -> None:
-        self.config: dict[str, Any] = json.loads((weights.base / "config.json").read_bytes())
-        files = sorted(weights.base.glob("model*.safetensors"))
+        self.config = read_config(weights.base)
+        files = [weights.base / name for name in weight_files(weights.base)]
         if weights.adapter:
-            shape = json.loads((weights.adapter / ADAPTER_SHAPE).read_bytes())
+            shape = read_config(weights.adapter, ADAPTER_SHAPE)
             self._strength = shape["lora_alpha"] / shape["r"]
             files.append(weights.adapter / ADAPTER)
         opened = [safe_open(file, "np") for file in files]
         self._places = {_usual(name): (file, name) for file in opened for name in file.keys()}  # noqa: SIM118
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._places
 
     def first_of(self, *names: str) -> np.ndarray:
         return self[next(filter(self._places.get, names), names[0])]
@@ -33,7 +34,7 @@ class Checkpoint:
         file, stored = self._places[name]
         tensor: np.ndarray = file.get_tensor(stored).astype(np.float32, copy=False)
         down, up = (name.removesuffix("weight") + f"lora_{side}.weight" for side in "AB")
-        return tensor + self._strength * self[up] @ self[down] if down in self._places else tensor
+        return tensor + self._strength * self[up] @ self[down] if down in self else tensor
 
 
 def _usual(name: str) -> str:

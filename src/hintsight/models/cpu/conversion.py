@@ -1,7 +1,9 @@
 """Converting a model to int8 graphs, once."""
 
+import os
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -23,55 +25,55 @@ Loaded = TypeVar("Loaded")
 
 
 def open_converted(runtime: Callable[[Path], Loaded], weights: Weights, encoder_only: bool = False) -> Loaded:
-    """A conversion that does not open is made again."""
+    """Safe to race or kill: one process works at a time, and a folder appears only when it is whole."""
     folder = load_settings().cache / "models" / f"{'encoder-' * encoder_only}onnx-v{_FORMAT}-{weights.revision}"
+    with suppress(_UnusableError):
+        return _open(runtime, folder)
     try:
-        return _open(runtime, folder, weights, encoder_only)
-    except _DamagedError:
-        shutil.rmtree(folder, ignore_errors=True)
-    try:
-        return _open(runtime, folder, weights, encoder_only)
-    except _DamagedError as error:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder.with_name(folder.name + ".lock")):
+            with suppress(_UnusableError):  # another process may have made it meanwhile
+                return _open(runtime, folder)
+            _replace(folder, weights, encoder_only)
+        return _open(runtime, folder)
+    except OSError as error:
+        fix = "Free some space there, or set HINTSIGHT_CACHE."
+        raise ModelError(f"Cannot write to {folder.parent} ({error.strerror}). {fix}") from None
+    except _UnusableError as error:
         raise ModelError(
-            f"{weights.base_name} does not run on this CPU ({error}). Check its files, or name another."
+            f"{weights.base_name} does not run here ({error}). Check its files, or name another."
         ) from None
 
 
-class _DamagedError(Exception):
-    pass
+class _UnusableError(Exception):
+    """The conversion is missing or damaged."""
 
 
-def _open(runtime: Callable[[Path], Loaded], folder: Path, weights: Weights, encoder_only: bool) -> Loaded:
-    if not folder.exists():
-        _convert_once(folder, weights, encoder_only)
+def _open(runtime: Callable[[Path], Loaded], folder: Path) -> Loaded:
     try:
         with fitting_in_memory():
             return runtime(folder)
     except OutOfMemoryError:
         raise
     except Exception as error:  # ONNX Runtime's errors have no base of their own
-        raise _DamagedError(str(error).partition("\n")[0][:200]) from None
+        raise _UnusableError(str(error).partition("\n")[0][:200]) from None
 
 
-def _convert_once(folder: Path, weights: Weights, encoder_only: bool) -> None:
-    """Safe to race or kill: one process works at a time, and `folder` appears only when it is whole."""
+def _replace(folder: Path, weights: Weights, encoder_only: bool) -> None:
     notify(f"Preparing {weights.base_name} for this CPU. This happens once.")
     places = " with ".join(str(own) for own in (weights.base, weights.adapter) if own)
     scratch = folder.with_name(folder.name + ".partial")
+    for old in (folder, scratch):
+        shutil.rmtree(old, ignore_errors=True)
     try:
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder.with_name(folder.name + ".lock")), fitting_in_memory():
-            try:
-                if not folder.exists():
-                    shutil.rmtree(scratch, ignore_errors=True)
-                    with reading_model(places, SafetensorError, LookupError, ValueError):
-                        convert(scratch, weights, encoder_only)
-                    scratch.rename(folder)
-            finally:
-                shutil.rmtree(scratch, ignore_errors=True)
-    except OSError as error:
-        fix = "Free some space there, or set HINTSIGHT_CACHE."
-        raise ModelError(f"Cannot write to {folder.parent} ({error.strerror}). {fix}") from None
+        with fitting_in_memory(), reading_model(places, SafetensorError, LookupError, ValueError):
+            convert(scratch, weights, encoder_only)
+        for path in scratch.iterdir():  # after a power cut, weights of zeros would open like any others
+            with path.open("r+b") as file:
+                os.fsync(file.fileno())
+        scratch.rename(folder)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
 
 
 def convert(folder: Path, weights: Weights, encoder_only: bool = False, quantised: bool = True) -> None:

@@ -16,7 +16,6 @@ _LARGEST_INLINE = 1024
 _PAGE = 1 << 16
 _OPSETS = {"": 18, "com.microsoft": 1}
 _MICROSOFT = ("FastGelu", "Gelu", "MatMulIntegerToFloat", "MultiHeadAttention")
-ACTIVATIONS = {"relu": "Relu", "gelu": "Gelu", "gelu_new": "FastGelu", "gelu_pytorch_tanh": "FastGelu"}
 
 
 class Graph:

@@ -14,6 +14,7 @@ import onnxruntime
 
 from hintsight.batches import batches
 from hintsight.models.cpu.conversion import PROBE
+from hintsight.models.cpu.support import END, START
 from hintsight.models.runtime import Decoded, Encodings, Request, fitting_in_memory
 from hintsight.progress import before_model
 
@@ -24,8 +25,6 @@ _DECODER_BATCH_TOKENS = 1024
 # Rows that have ended are dropped from a batch once this few are left, since dropping them copies the rest.
 _SHARE_STILL_OPEN = 0.7
 _HIDDEN = np.float32(-1e30)
-# The same in every T5.
-_START, _END = 0, 1
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -42,7 +41,9 @@ class CpuEncoder:
         for source in dict.fromkeys(map(tuple, sources)):
             by_length[len(source)].append(source)
         tokens = min(_ENCODER_BATCH_TOKENS, sum(map(len, sources)) // _workers())
-        work = [own for size in sorted(by_length)[::-1] for own in batches(by_length[size], max(tokens // size, 1))]
+        work = [
+            own for size in sorted(by_length)[::-1] for own in batches(by_length[size], max(tokens // (size or 1), 1))
+        ]
         encoded = _in_parallel(lambda batch: self._session.run(None, {"ids": np.array(batch, np.int64)})[0], work)
         states = {
             source: own
@@ -83,14 +84,14 @@ class CpuRuntime:
         for step in range(max_tokens):
             logits, *past = self._step.run(None, inputs | {"position": np.array(step, np.int64)})
             for row, own in zip(rows, logits[:, 0], strict=True):
-                if tokens[row][-1:] == [_END]:
+                if tokens[row][-1:] == [END]:
                     continue
                 forced = requests[row].prefix[step : step + 1]
                 tokens[row].append(token := forced[0] if forced else int(own.argmax()))
                 scores[row] -= 0 if forced else float(np.log(np.exp(own - own[token]).sum()))
                 kept[row] += [own.copy()] if step < logit_steps else []
             ids = np.array([tokens[row][-1:] for row in rows], np.int64)
-            if not len(still_open := np.flatnonzero(ids != _END)):
+            if not len(still_open := np.flatnonzero(ids != END)):
                 break
             inputs |= {"ids": ids} | {f"past{number}": own for number, own in enumerate(past)}
             if len(still_open) <= _SHARE_STILL_OPEN * len(rows):
@@ -102,7 +103,7 @@ class CpuRuntime:
         padding = np.full((len(encoded), 1, 1, states.shape[1]), _HIDDEN)
         for row, own in enumerate(encoded):
             states[row, : len(own)], padding[row, ..., : len(own)] = own, 0
-        inputs: dict[str, np.ndarray] = {"ids": np.full((len(encoded), 1), _START, np.int64), "padding": padding}
+        inputs: dict[str, np.ndarray] = {"ids": np.full((len(encoded), 1), START, np.int64), "padding": padding}
         for number, own in enumerate(self._memory.run(None, {"states": states})):
             inputs |= {f"memory{number}": own, f"past{number}": own[:, :, :0]}
         return inputs

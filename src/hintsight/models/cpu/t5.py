@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from hintsight.models.cpu.checkpoint import Checkpoint
-from hintsight.models.cpu.graph import ACTIVATIONS, Graph
+from hintsight.models.cpu.graph import Graph
+from hintsight.models.cpu.support import ACTIVATIONS, t5_activation
 
 # A checkpoint may hold tied tensors under any one of their names.
 _EMBEDDINGS = ("shared.weight", "encoder.embed_tokens.weight", "decoder.embed_tokens.weight", "lm_head.weight")
@@ -86,11 +87,12 @@ class _Stack:
         return self.graph("Add", states, self.linear(f"{name}.EncDecAttention.o", mixed))
 
     def feed_forward(self, layer: int, number: int, states: str) -> str:
-        name, kind = f"block.{layer}.layer.{number}", self.checkpoint.config.get("feed_forward_proj", "relu")
+        name = f"block.{layer}.layer.{number}"
         normed, dense = self.norm(f"{name}.layer_norm", states), f"{name}.DenseReluDense"
-        activation = ACTIVATIONS["gelu_new" if kind == "gated-gelu" else kind.removeprefix("gated-")]
-        hidden = self.graph(activation, self.linear(f"{dense}.wi_0" if "gated" in kind else f"{dense}.wi", normed))
-        if "gated" in kind:
+        gated = f"{self.name}.{dense}.wi_0.weight" in self.checkpoint
+        hidden = self.linear(f"{dense}.wi_0" if gated else f"{dense}.wi", normed)
+        hidden = self.graph(ACTIVATIONS[t5_activation(self.checkpoint.config)], hidden)
+        if gated:
             hidden = self.graph("Mul", hidden, self.linear(f"{dense}.wi_1", normed))
         return self.graph("Add", states, self.linear(f"{dense}.wo", hidden))
 
