@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from contextvars import copy_context
 from functools import cache
 from pathlib import Path
@@ -142,13 +143,23 @@ def _session(path: Path) -> Any:
 
 
 def _open(path: Path, safe: bool) -> Any:
-    onnxruntime.disable_telemetry_events()  # for a program that imported it first
+    _set_up()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.enable_mem_pattern = _cores() // _workers(), False
     options.log_severity_level = 4  # its errors are raised too
     options.add_session_config_entry("session.x64quantprecision", str(int(safe)))
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.add_session_config_entry("session.use_env_allocators", "1")
     return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+
+
+@cache
+def _set_up() -> None:
+    onnxruntime.disable_telemetry_events()  # for a program that imported it first
+    # One pool of working memory for all graphs, or each would keep the most that it ever needed.
+    kind = onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, onnxruntime.OrtMemType.DEFAULT
+    with suppress(Exception):  # such a program may have made one already
+        onnxruntime.create_and_register_allocator(onnxruntime.OrtMemoryInfo("Cpu", *kind), onnxruntime.OrtArenaCfg({}))
 
 
 @cache
