@@ -137,3 +137,9 @@ def test_bench_relates_each_contender_to_the_baseline(cli):
     assert "CTranslate2" in stock["contender"] and "Hintsight" in ours["contender"]
     assert ours["speed_ratio"] == pytest.approx(ours["targets_per_second"] / baseline["targets_per_second"])
     assert ours["memory_ratio"] == pytest.approx(ours["peak_mb"] / baseline["peak_mb"])
+
+
+def test_bench_loads_a_real_server(cli, server):
+    options = "--model", server.model, "--method", "direct", "--limit", "8", "--json"
+    (result,) = cli("bench", "--clients", "4", "--seconds", "1", *options).json["results"]
+    assert list(result["outcomes"]) == ["answered"] and len(result["memory_mb"]) == 4

@@ -159,3 +159,11 @@ def test_the_latest_correction_of_a_repeated_target_or_of_the_whole_review_count
     assert ask(analyzer, review, {"target": "food", "start": 4}).polarity == "neutral"
     whole = analyzer.analyze(review).findings[-1]
     assert (whole.target, whole.one_sentence, whole.polarity) == (None, False, "positive")
+
+
+def test_examples_that_agree_leave_a_split_vote_unsure(encoder):
+    correct("shop", "The good lid is superb and fits well.", "lid", "positive")
+    model = ScriptedModel(opinions=["good, since it fits"] * 4 + ["bad, since it is stiff"], sure=0.99)
+    analyzer = Analyzer(model, examples="shop", fallback=False, encoder=encoder)
+    (finding,) = analyzer.analyze("The good lid is superb and fits well!", ["lid"]).findings
+    assert (finding.polarity, finding.confidence > 0.8, finding.unsure) == ("positive", True, True)

@@ -1,8 +1,14 @@
 """The shipped model on the acceptance cases. It was not trained on them."""
 
+from pathlib import Path
+
+import numpy as np
 import pytest
+from safetensors.numpy import load_file
 
 from hintsight import Analyzer
+from hintsight.models.manifest import ADAPTER, Manifest
+from hintsight.models.names import parse_model_name
 
 COFFEE = "The coffee downstairs was wonderful, but the coffee in our room tasted burnt."
 FILLER = "We arrived on Friday, parked behind the station and walked over. " * 60
@@ -59,3 +65,12 @@ def test_a_fresh_model_gives_the_same_answer(local):
 def test_another_script_goes_to_the_token_encoder(local):
     (finding,) = local.analyze("电池一天就坏了。", ["电池"]).findings
     assert (finding.polarity, finding.method, finding.fallback) == ("negative", "tagger", "Flan-T5 reads only English.")
+
+
+def test_the_large_adapter_is_whole_without_its_base_being_fetched():
+    folder = Path(parse_model_name("local-large").source)
+    manifest, tensors = Manifest.read(folder), load_file(folder / ADAPTER)
+    assert manifest.base == "google/flan-t5-large" and {"direct", "polarity"} <= set(manifest.calibration)
+    assert len(tensors) == 2 * (12 * 4 + 24 * 7) and all(
+        np.isfinite(own).all() and own.any() for own in tensors.values()
+    )

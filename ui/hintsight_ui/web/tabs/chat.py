@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import secrets
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
@@ -11,8 +11,6 @@ from typing import Any
 import gradio as gr
 
 from hintsight import HintsightError
-from hintsight.findings import Hop
-from hintsight.orchestrator.tasks import Task
 from hintsight.progress import watching
 from hintsight_ui import wording
 from hintsight_ui.chat.dialogue import check_message, respond
@@ -21,8 +19,8 @@ from hintsight_ui.chat.tools import Listener, Tools
 from hintsight_ui.service.host import Host
 from hintsight_ui.service.jobs import UNEXPECTED
 from hintsight_ui.service.visitor import Visitor
-from hintsight_ui.web.html import notice
-from hintsight_ui.web.messages import Message, messages_of, step_messages, with_choices
+from hintsight_ui.web.messages import Message, messages_of, with_choices
+from hintsight_ui.web.stream import Stream
 from hintsight_ui.web.tabs.parts import QUIETLY, delete_button, telling_errors
 from hintsight_ui.web.tabs.settings import SettingsTab
 
@@ -134,41 +132,10 @@ class ChatTab:
         return Tools(visitor, self._settings.choice(*settings), thread, self._host.priority, Listener())
 
 
-class _Stream(Listener):
-    """Gathers what the answering thread tells, and wakes the page's."""
-
-    def __init__(self, history: list[Message], wake: Callable[[], Any]) -> None:
-        self.history, self._wake = history, wake
-        self._steps: list[tuple[str, dict[str, list[str]]]] = []
-        self._notice = ""
-
-    def messages(self) -> list[Message]:
-        steps = step_messages([(name, dict(own)) for name, own in self._steps], pending=True)
-        waiting = [{"role": "assistant", "content": notice(self._notice)}] if self._notice and not steps else []
-        return [*self.history, *steps, *waiting]
-
-    def notice(self, message: str) -> None:
-        self._notice = message
-        self._wake()
-
-    def planned(self, tasks: list[Task]) -> None:
-        self._steps = [(name, {}) for name in wording.distinct(list(map(wording.name_of_task, tasks)))]
-
-    def hopped(self, index: int, hop: Hop) -> None:
-        if hop.chosen is not None:  # a failure is told once, with the finding
-            own = self._steps[index][1]
-            own[f"Hop {len(own) + 1}: {hop.name}"] = wording.tally(hop)
-            self._wake()
-
-    def said(self, turn: Turn) -> None:
-        self._steps, self._notice, self.history = [], "", [*self.history, *messages_of(turn)]
-        self._wake()
-
-
 async def _answer(tools: Tools, current: _Open, message: str, targets: list[str]) -> AsyncIterator[tuple[Any, ...]]:
     loop, changed, thread = asyncio.get_running_loop(), asyncio.Event(), tools.thread
     history = await asyncio.to_thread(_history, thread)
-    tools.listener = stream = _Stream(history, lambda: loop.call_soon_threadsafe(changed.set))
+    tools.listener = stream = Stream(history, lambda: loop.call_soon_threadsafe(changed.set))
 
     def work() -> Any:
         try:
