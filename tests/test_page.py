@@ -122,6 +122,19 @@ def test_one_click_gives_an_answer_and_the_conversation_outlives_the_server(page
     expect(field(page, "Conversation")).to_have_value("New conversation")
 
 
+def test_an_answer_whose_stream_closed_under_it_still_arrives(page, serve, make_host):
+    visit(page, serve(make_host(method="direct")))
+    with page.expect_request(
+        re.compile("/queue/join")
+    ):  # the page's own nudge, so that the next stream is the message's
+        field(page, "Message").fill(DINNER)
+    page.wait_for_timeout(300)
+    closed = {"body": 'data: {"msg": "close_stream"}\n\n', "content_type": "text/event-stream"}
+    page.route(re.compile("/queue/data"), lambda route: route.fulfill(**closed), times=1)
+    press(page, "Send")
+    expect(cards(page)).to_have_count(2)
+
+
 def test_hops_stream_and_text_stays_text(page, serve, make_host, server):
     markup = f'![x]({server.url}/a.png) <img src="{server.url}/b.png"> **bold** $$x$$ www.example.invalid'
     first_hop_seen = threading.Event()

@@ -19,6 +19,7 @@ _EVENTS_AT_ONCE = 8
 # Every page that follows a job takes one of these.
 _EVENTS_IN_ALL = 200
 _PAGES_KEPT = 500
+_SECONDS_BETWEEN_NUDGES = 3
 
 
 def build_page(host: Host, shared: bool) -> Any:
@@ -52,6 +53,8 @@ def build_page(host: Host, shared: bool) -> Any:
         controls = [settings.model, settings.method, compare.runner.picker, files.runner.picker, evaluate.runner.picker]
         changes = [page.load, *(control.change for control in controls)]
         gr.on(changes, where_text_goes, controls, header, trigger_mode="always_last", **QUIETLY)
+        # Gradio's page misses an event that joins just as its stream closes, until another event opens a new one.
+        gr.Timer(_SECONDS_BETWEEN_NUDGES).tick(lambda: None, trigger_mode="multiple", **QUIETLY)
     page.max_threads, page.state_session_capacity = _EVENTS_IN_ALL, _PAGES_KEPT
     page.queue(max_size=_EVENTS_WAITING, default_concurrency_limit=_EVENTS_AT_ONCE)
     # Gradio looks for events a thousand times a second, which would take a share of a core from the models.
