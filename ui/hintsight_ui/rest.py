@@ -99,10 +99,8 @@ def add_rest(app: FastAPI, host: Host) -> None:
 
 async def _answer(host: Host, request: Request, options: Options, reviews: Sequence[Review]) -> list[Result]:
     choice = host.offer.default
-    if options.model not in (
-        None,
-        choice.model,
-    ):  # the operator's examples go only to the model that was named with them
+    if options.model not in (None, choice.model):
+        # The operator's examples go only to the model that was named with them.
         choice = replace(choice, model=options.model or "", method="thor", send_examples=False)
     choice = replace(choice, **options.model_dump(include={"method", "votes"}, exclude_none=True))
     analyzer = await asyncio.to_thread(host.caller.analyzer, choice)

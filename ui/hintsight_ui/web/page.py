@@ -23,7 +23,7 @@ _SECONDS_BETWEEN_NUDGES = 3
 
 
 def build_page(host: Host, shared: bool) -> Any:
-    offer, contenders = host.offer, host.offer.contenders()
+    offer = host.offer
     with gr.Blocks(title="Hintsight", analytics_enabled=False, fill_width=True) as page:
         sent = offer.remote(offer.default)
         header = view(render("header", sent={"Chat": sent} if sent else {}, shared=shared), elem_id="header")
@@ -41,16 +41,18 @@ def build_page(host: Host, shared: bool) -> Any:
         with gr.Tab("Settings"):
             settings.show()
 
+        runners = {"Compare": compare.runner, "Files": files.runner, "Evaluate": evaluate.runner}
+
         def where_text_goes(request: gr.Request, model: str, method: str, *picked: Any) -> str:
             """From the very controls that the tabs act on, and from the jobs that are still sending."""
             sent = {"Chat": offer.remote(settings.choice(model, method))}
-            for tab, names in zip(("Compare", "Files", "Evaluate"), picked, strict=True):
+            for (tab, runner), names in zip(runners.items(), picked, strict=True):
                 job = host.visitor(request.username).jobs.get(tab.lower())
-                chosen = offer.remote(*(contenders[name] for name in ([names] if isinstance(names, str) else names)))
+                chosen = offer.remote(*runner.choices(names))
                 sent[tab] = sorted({*chosen, *(job.remote if job and job.running else ())})
             return render("header", sent={tab: own for tab, own in sent.items() if own}, shared=shared)
 
-        controls = [settings.model, settings.method, compare.runner.picker, files.runner.picker, evaluate.runner.picker]
+        controls = [settings.model, settings.method, *(runner.picker for runner in runners.values())]
         changes = [page.load, *(control.change for control in controls)]
         gr.on(changes, where_text_goes, controls, header, trigger_mode="always_last", **QUIETLY)
         # Gradio's page misses an event that joins just as its stream closes, until another event opens a new one.

@@ -41,6 +41,11 @@ class _Open:
 
     id: str = ""
 
+    def turn_to(self, visitor: Visitor, conversation: str | None) -> Thread:
+        """Without one, to a new conversation."""
+        self.id = conversation or secrets.token_hex(8)
+        return Thread.open(visitor.conversations, self.id)
+
 
 class ChatTab:
     def __init__(self, host: Host, page: Any, settings: SettingsTab) -> None:
@@ -85,8 +90,8 @@ class ChatTab:
 
     @telling_errors
     def _open(self, request: gr.Request, current: _Open, conversation: str | None) -> tuple[Any, ...]:
-        visitor, current.id = self._host.visitor(request.username), conversation or secrets.token_hex(8)
-        thread = Thread.open(visitor.conversations, current.id)
+        visitor = self._host.visitor(request.username)
+        thread = current.turn_to(visitor, conversation)
         return _listing(visitor, thread), with_choices(_history(thread), thread.turns)
 
     def _open_new(self, request: gr.Request, current: _Open) -> Any:
@@ -127,8 +132,8 @@ class ChatTab:
 
     @telling_errors
     def _tools(self, request: gr.Request, current: _Open, *settings: Any) -> Tools:
-        visitor, current.id = self._host.visitor(request.username), current.id or secrets.token_hex(8)
-        thread = Thread.open(visitor.conversations, current.id)
+        visitor = self._host.visitor(request.username)
+        thread = current.turn_to(visitor, current.id)
         return Tools(visitor, self._settings.choice(*settings), thread, self._host.priority, Listener())
 
 
