@@ -47,7 +47,7 @@ class Suite(BaseModel):
 
     description: str = ""
     protocol: Literal["judging", "aep-domains", "discovery", "few-shot"] = "judging"
-    preset: Literal["lora", "paper"] = "lora"
+    preset: Literal["light", "lora", "paper"] = "lora"
     parts: list[Part]
 
     def chosen(self, names: Sequence[str]) -> list[Part]:

@@ -10,7 +10,10 @@ from hintsight_ui.cli import options
 app = Typer(help="Train a model.", no_args_is_help=True, rich_markup_mode=None)
 
 _START = "The model to start from.  [default: local for a file, hf:google/flan-t5-base for the public mix]"
-_PRESET = "shipped (LoRA; the classifier starts from local), lora (both start from --model) or paper (T5-base in full)."
+_PRESET = (
+    "shipped (LoRA; the classifier starts from local), lora (both start from Flan-T5-base), "
+    "light (a small generator) or paper (T5-base in full)."
+)
 _ENCODER_BASE = "hf:FacebookAI/xlm-roberta-base"
 _ENCODER_START = f"hf:NAME of any encoder, or a trained one.  [default: local for files, else {_ENCODER_BASE}]"
 _DEV_ROWS = 450
@@ -56,7 +59,7 @@ def aep(
     output: _Output,
     files: Annotated[list[Path] | None, Argument(help="A labelled file for each domain. Or: the public sets.")] = None,
     dev: _Dev = None,
-    preset: Annotated[Literal["shipped", "lora", "paper"], Option(help=_PRESET)] = "shipped",
+    preset: Annotated[Literal["shipped", "lora", "light", "paper"], Option(help=_PRESET)] = "shipped",
     model: Annotated[str | None, Option(help="Start both models from this T5, not from the preset's.")] = None,
     rows: Annotated[int | None, Option(min=1, help="Train on at most this many rows.")] = None,
     rescored_rows: Annotated[int | None, Option(min=1, help="Rescore and retrain on at most this many.")] = None,
@@ -87,7 +90,7 @@ def aep(
 
     chosen = PRESETS[preset]
     chosen = replace(
-        replace(chosen, model=model, classifier_start=None) if model else chosen,
+        replace(chosen, model=model, classifier_start=None, generator_start=None) if model else chosen,
         rows=rows or chosen.rows,
         rescored_rows=rescored_rows or chosen.rescored_rows,
         options=chosen.options.model_copy(update={"layout": layout, "voting": voting}),

@@ -26,6 +26,8 @@ class Preset:
     threshold: float = 0.98
     scorer: str = BERT
     options: AepOptions = field(default_factory=AepOptions)
+    # Out of the `repr`, which is part of an unfinished run's identity.
+    generator_start: str | None = field(default=None, repr=False)
 
 
 PRESETS = {
@@ -49,3 +51,12 @@ PRESETS = {
 }
 # The classifier starts from what `local` has learnt, so it needs a gentler rate and no repeats.
 PRESETS["shipped"] = replace(PRESETS["lora"], classifier_start="local", classifier=Tuning(1, 4e-4), most_repeats=1)
+# Five folds in under two hours on two cores. A small T5 is enough to put three words into a template.
+PRESETS["light"] = replace(
+    PRESETS["lora"],
+    generator_start="hf:google/flan-t5-small",
+    generator=Tuning(1, 4e-3),
+    retraining=Tuning(1, 3e-5),
+    rescored_rows=256,
+    most_repeats=1,
+)

@@ -52,7 +52,10 @@ class AepRun:
             )
         preset, initial = self.preset, self.folder / INITIAL
         samples, dev = self._samples
-        starts = self._base, find_weights(preset.classifier_start or preset.model)
+        starts = (
+            find_weights(preset.generator_start or preset.model),
+            find_weights(preset.classifier_start or preset.model),
+        )
         first = self._train_both(initial, starts, (preset.generator, preset.classifier), samples, dev)
 
         again = samples[: preset.rescored_rows]
