@@ -11,7 +11,9 @@ from fakes import ScriptedModel
 from hintsight import Analyzer, InputError
 from hintsight.corpora.own import read_own_tags
 from hintsight.corpora.tagged import read_marked
-from hintsight.models.pieces import cut
+from hintsight.models import pieces as cutting
+from hintsight.models.names import SHIPPED
+from hintsight.models.weights import trained_weights
 from hintsight.scoring import match_scores
 from hintsight.text.normalise import fingerprint
 from hintsight.training.encoder.texts import public_texts
@@ -29,11 +31,25 @@ def found(analyzer, review):
     return [(finding.target, finding.polarity or finding.status) for finding in analyzer.analyze(review).findings]
 
 
-@given(
-    st.lists(st.text(max_size=30) | st.sampled_from(["lid ", "İ", "<s>", "😀", "电池", "\n", "a" * 500])).map("".join)
-)
+ODD_PARTS = ["lid ", "İ", "<s>", "<mask>", "<unk>", "😀", "电池", "\n", "a" * 500, "ﬁne", "▁", "\U000e0100"]
+ODD_TEXTS = st.lists(st.text(max_size=30) | st.sampled_from(ODD_PARTS)).map("".join)
+
+
+@pytest.fixture(scope="module")
+def whole_vocabulary():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(cutting, "read_unigram", lambda _: None)
+        return cutting.Cutter(trained_weights(SHIPPED / "encoder"))
+
+
+@given(ODD_TEXTS | st.sampled_from((TAGGED_REVIEWS / "languages.txt").read_text("utf-8").split("\n")))
+def test_a_texts_own_tokenizer_cuts_it_as_the_whole_one_does(encoder, whole_vocabulary, text):
+    assert encoder.cutter.cut(text) == whole_vocabulary.cut(text)
+
+
+@given(ODD_TEXTS)
 def test_words_are_in_order_and_leave_no_letter_out(encoder, text):
-    pieces = cut(encoder.tokenizer, text)
+    pieces = encoder.cutter.cut(text)
     words = [word for piece in pieces for word in piece.words]
     assert all(len(piece.ids) <= 512 and len(piece.firsts) == len(piece.words) for piece in pieces)
     assert all(one.start < one.end <= other.start for one, other in pairwise(words))

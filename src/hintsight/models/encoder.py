@@ -2,19 +2,19 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from safetensors.numpy import load_file
-from tokenizers import Tokenizer
 
 from hintsight import limits
 from hintsight.errors import ModelError
 from hintsight.models.devices import encoder_runtime
 from hintsight.models.local import log_softmax
-from hintsight.models.pieces import cut, prepared
+from hintsight.models.pieces import Cutter
 from hintsight.models.runtime import EncoderRuntime
 from hintsight.models.weights import trained_weights
 from hintsight.text.spans import Span
@@ -68,7 +68,7 @@ class TokenEncoder:
     name: str
     revision: str
     labels: tuple[str, ...]
-    tokenizer: Tokenizer
+    cutter: Cutter
     runtime: EncoderRuntime
     heads: Mapping[str, np.ndarray]
 
@@ -77,7 +77,7 @@ class TokenEncoder:
         return int(self.heads["label.weight"].shape[1])
 
     def read(self, texts: Sequence[str]) -> list[Reading]:
-        pieces = [cut(self.tokenizer, text) for text in texts]
+        pieces = list(map(self.cutter.cut, texts))
         states = iter(self.runtime.encode([piece.ids for own in pieces for piece in own]))
         nothing = np.empty((0, self.width), np.float32)
         return [
@@ -117,5 +117,6 @@ def load_token_encoder(name: str, folder: Path, device: str) -> TokenEncoder:
     weights = trained_weights(folder)
     labels = weights.manifest.labels if weights.manifest else None
     heads = {part: tensor.astype(np.float32) for part, tensor in load_file(folder / HEADS).items()}
-    runtime = encoder_runtime(weights, device)
-    return TokenEncoder(name, weights.revision, labels or (), prepared(weights.tokenizer()), runtime, heads)
+    with ThreadPoolExecutor(1) as beside:
+        cutter, runtime = beside.submit(Cutter, weights), encoder_runtime(weights, device)
+    return TokenEncoder(name, weights.revision, labels or (), cutter.result(), runtime, heads)

@@ -1,5 +1,7 @@
 """The `hintsight` command. Each command imports its libraries when it runs, so that `--help` is quick."""
 
+import atexit
+import gc
 import io
 import sys
 
@@ -28,6 +30,10 @@ app.add_typer(train.app, name="train")
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if arguments is None and sys.argv[1:2] == ["ask"]:
+        # In so short a process, looking for garbage among the imports, and again at exit, is a tenth of the time.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     arguments = sys.argv[1:] if arguments is None else arguments
     if not arguments or (arguments[0].startswith("-") and arguments[0] not in ("-h", "--help")):
         arguments = ["serve", *arguments]

@@ -1,11 +1,12 @@
 """Running the graphs. Each core takes a batch of its own: the matrices are too small to split well."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from contextvars import copy_context
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -45,19 +46,17 @@ class CpuEncoder:
         work = [
             own for size in sorted(by_length)[::-1] for own in batches(by_length[size], max(tokens // (size or 1), 1))
         ]
-        encoded = _in_parallel(lambda batch: self._session.run(None, {"ids": np.array(batch, np.int64)})[0], work)
-        states = {
-            source: own
-            for batch, rows in zip(work, encoded, strict=True)
-            for source, own in zip(batch, rows, strict=True)
-        }
+        states = _by_item(lambda batch: self._session.run(None, {"ids": np.array(batch, np.int64)})[0], work)
         return [states[tuple(source)] for source in sources]
 
 
 class CpuRuntime:
     def __init__(self, folder: Path) -> None:
-        self._encoder = CpuEncoder(folder)
-        self._memory, self._step = _session(folder / "memory.onnx"), _session(folder / "step.onnx")
+        _set_up()
+        with ThreadPoolExecutor(1) as beside:  # opening a graph takes one core, and lets others run
+            step = beside.submit(_session, folder / "step.onnx")
+            self._encoder, self._memory = CpuEncoder(folder), _session(folder / "memory.onnx")
+        self._step = step.result()
 
     @fitting_in_memory()
     def decode(
@@ -67,12 +66,7 @@ class CpuRuntime:
         new = [request.source for request in requests if request.source not in known]
         known.update(zip(new, self._encoder.encode(new), strict=True))
         work = _of_like_length(list(dict.fromkeys(requests)))
-        decoded = _in_parallel(lambda batch: self._decode_batch(batch, known, max_tokens, logit_steps), work)
-        answers = {
-            request: own
-            for batch, rows in zip(work, decoded, strict=True)
-            for request, own in zip(batch, rows, strict=True)
-        }
+        answers = _by_item(lambda batch: self._decode_batch(batch, known, max_tokens, logit_steps), work)
         return [answers[request] for request in requests]
 
     def _decode_batch(
@@ -122,18 +116,18 @@ def _of_like_length(requests: Sequence[Request]) -> list[list[Request]]:
     return list(filter(None, work))
 
 
-def _in_parallel(run: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
-    """Each call has its own threads, so that work which gives way holds up no one else's."""
+def _by_item(run: Callable[[list[Item]], Iterable[Outcome]], work: Sequence[list[Item]]) -> dict[Item, Outcome]:
+    """Runs the batches in parallel. Each call has its own threads, so work that gives way holds up no one else's."""
 
-    def in_turn(item: Item) -> Outcome:
+    def in_turn(batch: list[Item]) -> list[tuple[Item, Outcome]]:
         before_model()
-        return run(item)
+        return list(zip(batch, run(batch), strict=True))
 
-    if len(items) < 2:
-        return list(map(in_turn, items))
+    if len(work) < 2:
+        return dict(chain.from_iterable(map(in_turn, work)))
     context = copy_context()
     with ThreadPoolExecutor(_workers()) as pool:
-        return list(pool.map(lambda item: context.copy().run(in_turn, item), items))
+        return dict(chain.from_iterable(pool.map(lambda batch: context.copy().run(in_turn, batch), work)))
 
 
 def _session(path: Path) -> Any:

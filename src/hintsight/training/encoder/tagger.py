@@ -13,7 +13,7 @@ from safetensors.torch import load_file, save_file
 from hintsight.corpora.tagged import Tagged
 from hintsight.errors import ModelError
 from hintsight.models.encoder import BEGINS, CONTINUES, HEADS, OUTSIDE, TokenEncoder, words_in
-from hintsight.models.pieces import Piece, cut, prepared
+from hintsight.models.pieces import Cutter, Piece
 from hintsight.models.torch_runtime import TorchEncoder, encoder_inputs, fastest_dtype, load_network
 from hintsight.models.weights import Weights, is_t5
 from hintsight.training.networks import mixed_precision, save_adapter
@@ -48,7 +48,7 @@ class Tagger(torch.nn.Module):
             linear = [name for name, part in network.named_modules() if isinstance(part, torch.nn.Linear)]
             adapted = sorted({".".join(name.split(".")[-2:]) for name in linear if "pooler" not in name})
             self.backbone = get_peft_model(network, LoraConfig(r=_RANK, lora_alpha=_RANK, target_modules=adapted))
-        self.labels, self.tokenizer = tuple(labels), prepared(start.tokenizer())
+        self.labels, self.cutter = tuple(labels), Cutter(start)
         sizes = {"boundary": 3, "label": len(labels), "view": len(labels), "implicit": 2}
         width = network.config.hidden_size
         self.heads = torch.nn.ModuleDict({name: torch.nn.Linear(width, size) for name, size in sizes.items()})
@@ -64,7 +64,7 @@ class Tagger(torch.nn.Module):
         self.to(device).eval()
 
     def item(self, text: Tagged) -> Item:
-        pieces = cut(self.tokenizer, text.text)
+        pieces = self.cutter.cut(text.text)
         words = [word for piece in pieces for word in piece.words]
         answers, boundaries = defaultdict(list), [OUTSIDE] * len(words)
         for head, tags in (("label", text.tags), ("view", text.views)):
@@ -101,7 +101,7 @@ class Tagger(torch.nn.Module):
 
     def as_encoder(self) -> TokenEncoder:
         heads = {name: tensor.cpu().numpy() for name, tensor in self._taught_heads().items()}
-        return TokenEncoder("encoder", "", self.labels, self.tokenizer, TorchEncoder(self.backbone), heads)
+        return TokenEncoder("encoder", "", self.labels, self.cutter, TorchEncoder(self.backbone), heads)
 
     def save(self, folder: Path) -> None:
         save_adapter(self.backbone, folder)
