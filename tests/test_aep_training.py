@@ -67,7 +67,8 @@ def small_presets(monkeypatch, tiny, empty_cache):
     for name, preset in PRESETS.items():
         options = preset.options.model_copy(update={"embedder": preset.options.embedder and str(tiny[1])})
         sizes = {"rows": 24, "rescored_rows": 3, "generator": replace(preset.generator, epochs=1)}
-        small = replace(preset, model=f"hf:{tiny[0]}", classifier_start=None, scorer=str(tiny[1]), options=options)
+        starts = {"classifier_start": None, "generator_start": preset.generator_start and f"hf:{tiny[0]}"}
+        small = replace(preset, model=f"hf:{tiny[0]}", scorer=str(tiny[1]), options=options, **starts)
         monkeypatch.setitem(PRESETS, name, replace(small, **sizes))
 
 

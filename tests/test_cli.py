@@ -1,8 +1,10 @@
 import csv
 import json
+import re
 import subprocess
 import sys
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -123,3 +125,8 @@ def test_a_real_export_goes_in_and_comes_out_whole(cli, shared, tmp_path):
     assert Counter(finding["status"] for finding in findings).keys() == {"judged"}
     assert all(finding["evidence"]["text"] for finding in findings)
     assert {"sound quality", "speaker", "price"} <= {finding["target"] for finding in findings}
+
+
+def test_the_version_is_the_latest_in_the_changelog(cli):
+    latest = re.search(r"^## (\S+)", (Path(__file__).parents[1] / "CHANGELOG.md").read_text(), re.MULTILINE)[1]
+    assert cli("--version")[:2] == (0, f"hintsight {latest}\n")

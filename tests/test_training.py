@@ -1,10 +1,12 @@
 import json
+import os
 import random
+from pathlib import Path
 
 import pytest
 import torch
 
-from fakes import SMALL_T5, ScriptedModel
+from fakes import SMALL_T5, ScriptedModel, python
 from hintsight import InputError
 from hintsight.corpora.rows import Row
 from hintsight.findings import POLARITIES
@@ -24,7 +26,7 @@ class Climb:
 
     def batches(self, rows):
         if rows.start == self.stop_at:
-            raise KeyboardInterrupt
+            os.kill(os.getpid(), 9)
         return [[row] for row in rows]
 
     def loss(self, batch):
@@ -39,13 +41,16 @@ class Climb:
         return self.network.weight.item()
 
 
-def test_a_resumed_run_ends_where_an_unbroken_one_does(tmp_path):
-    with pytest.raises(KeyboardInterrupt):
-        Climb(stop_at=20).train(tmp_path / "broken")
+def test_a_killed_run_resumes_and_ends_where_an_unbroken_one_does(tmp_path):
+    script = "import pathlib, sys, test_training; test_training.Climb(stop_at=20).train(pathlib.Path(sys.argv[1]))"
+    with python(script, tmp_path / "broken", cwd=Path(__file__).parent) as killed:
+        killed.communicate()
+    assert abs(killed.returncode) == 9
     with pytest.raises(InputError, match="other data or options"):
         Climb().train(tmp_path / "broken", "another run")
-    resumed = Climb(stop_at=0)
-    assert resumed.train(tmp_path / "broken") == Climb().train(tmp_path / "whole")
+    resumed, whole = Climb(), Climb()
+    assert resumed.train(tmp_path / "broken") == whole.train(tmp_path / "whole")
+    assert resumed.checked == whole.checked[2:]
 
 
 def test_the_weights_that_did_best_on_dev_are_kept(tmp_path):
@@ -71,14 +76,16 @@ def test_calibration_tempers_an_overconfident_model():
     assert fit_calibration(probabilities, gold).scale < 0.4
 
 
-@pytest.mark.parametrize("options", [["--learning-rate", "0.003"], ["--full", "--learning-rate", "0.0005"]])
+@pytest.mark.parametrize(
+    "options", [["--learning-rate=0.003", "--epochs=10"], ["--full", "--learning-rate=0.0005", "--epochs=6"]]
+)
 def test_a_users_file_becomes_a_model_that_learnt_from_it(cli, tmp_path, options):
     """The labels run against common sense, so only training can explain the answer."""
     rows = [f"Great lid number {i}.,lid,negative\nAwful lid number {i}.,lid,positive\n" for i in range(16)]
     (tmp_path / "own.csv").write_text("text,target,label\n" + "".join(rows))
     folder = tmp_path / "model"
     command = "train", "thor", tmp_path / "own.csv", "-o", folder, "--model", SMALL_T5, "--batch-size", "4", *options
-    assert cli(*command, "--epochs", "10").code == 0
+    assert cli(*command).code == 0
     answer = cli("ask", "Great lid number 99.", "--target", "lid", "--model", folder, "--method", "direct", "--json")
     assert answer.json["findings"][0]["polarity"] == "negative"
     assert json.loads((folder / "hintsight.json").read_text())["format"] == 1

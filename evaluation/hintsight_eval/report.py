@@ -10,7 +10,7 @@ from hintsight.files import replacing
 from hintsight_eval.grids import Grid, class_grid, grids
 from hintsight_eval.plots import draw_plots
 from hintsight_eval.runlog import Entry, Run
-from hintsight_eval.summary import by_exam, pairs
+from hintsight_eval.summary import by_exam, pairs, scores_by_exam
 
 _MOST_ROWS = 300
 _PROVENANCE = {
@@ -25,8 +25,7 @@ _PROVENANCE = {
 
 def write_report(path: Path, runs: Sequence[Run], summary: dict[str, Any]) -> None:
     exams = []
-    for group in by_exam(runs):
-        scored = [run for run in summary["runs"] if run["data_hash"] == group[0].header.data_hash]
+    for group, scored in zip(by_exam(runs), scores_by_exam(summary), strict=True):
         provenance = [["-" if run[key] is None else str(run[key]) for key in _PROVENANCE] for run in scored]
         details = [*map(class_grid, scored), *(_disagreements(*pair) for pair in pairs(group))]
         exams.append(

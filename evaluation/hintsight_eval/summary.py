@@ -35,6 +35,12 @@ def by_exam(runs: Sequence[Run]) -> list[list[Run]]:
     return list(groups.values())
 
 
+def scores_by_exam(summary: dict[str, Any]) -> list[list[dict[str, Any]]]:
+    """A summary's runs, grouped as `by_exam` groups them."""
+    hashes = dict.fromkeys(run["data_hash"] for run in summary["runs"])
+    return [[run for run in summary["runs"] if run["data_hash"] == own] for own in hashes]
+
+
 def pairs(runs: Sequence[Run]) -> list[tuple[Run, Run]]:
     return [pair for group in by_exam(runs) for pair in combinations(group, 2)]
 

@@ -22,7 +22,7 @@ _ESCALATED_SHARE = 0.15
 _TEMPLATES = {"direct": ["direct"], "thor": ["aspect", "opinion", "polarity"], "cot": ["reasoning", "conclusion"]}
 
 
-class Quote(NamedTuple):
+class Estimate(NamedTuple):
     """`cost` is in US dollars, and null where a price is unknown."""
 
     requests: int
@@ -36,7 +36,7 @@ class Quote(NamedTuple):
         return f"Expect about {self.requests:,} requests {cost}, in {duration(self.seconds)} at a second each."
 
 
-def quote(analyzer: Analyzer, reviews: Spool[Fields]) -> Quote:
+def remote_estimate(analyzer: Analyzer, reviews: Spool[Fields]) -> Estimate:
     """From the prompts of a sample. Nothing is sent."""
     sample = reviews.spread(_SAMPLE)
     tasks, settings, team = analyzer.tasks_of(sample), load_settings(), analyzer.team
@@ -56,7 +56,7 @@ def quote(analyzer: Analyzer, reviews: Spool[Fields]) -> Quote:
             priced &= price is not None
             requests += len(prompts) * times
             cost += times * (read * price[0] + len(prompts) * _TOKENS_A_REPLY * price[1]) / 1e6 if price else 0
-    return Quote(round(requests), requests * _SECONDS_A_REQUEST / settings.api_concurrency, cost if priced else None)
+    return Estimate(round(requests), requests * _SECONDS_A_REQUEST / settings.api_concurrency, cost if priced else None)
 
 
 def local_seconds(analyzer: Analyzer, reviews: Spool[Fields]) -> float:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hintsight.analyzer import Analyzer
 from hintsight.bulk.engine import Engine, on_this_machine
-from hintsight.bulk.estimate import Quote, duration, quote
+from hintsight.bulk.estimate import Estimate, duration, remote_estimate
 from hintsight.bulk.identity import identity_of
 from hintsight.bulk.ledger import Ledger, Outcome
 from hintsight.bulk.splits import choose_splits
@@ -39,7 +39,7 @@ class Job:
     split_by: Sequence[str] = ()
     day_first: bool | None = None
     engine: Engine = on_this_machine
-    approve: Callable[[Quote], None] = lambda _: None
+    approve: Callable[[Estimate], None] = lambda _: None
 
 
 @dataclass
@@ -109,7 +109,7 @@ def answer_missing(
     analyzer: Analyzer,
     ledger: Ledger,
     engine: Engine = on_this_machine,
-    approve: Callable[[Quote], None] = lambda _: None,
+    approve: Callable[[Estimate], None] = lambda _: None,
 ) -> Usage:
     missing, usage = ledger.missing(), Usage()
     if len(missing) < len(ledger.table.records):
@@ -117,7 +117,7 @@ def answer_missing(
     if not missing:
         return usage
     if analyzer.remote:
-        notify(str(expected := quote(analyzer, missing)))
+        notify(str(expected := remote_estimate(analyzer, missing)))
         approve(expected)
     if engine is on_this_machine:
         analyzer.tasks_of([next(iter(missing))])  # loads the models before the bar, so that a download can show its own

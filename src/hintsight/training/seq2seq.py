@@ -110,6 +110,12 @@ def answer_loss(network: Any, batch: Sequence[Encoded]) -> torch.Tensor:
     return (losses[:, 0].sum() + _LATER_TOKEN_WEIGHT * losses[:, 1:].sum()) / len(batch)
 
 
+@torch.no_grad()
+def mean_loss(network: Any, held_out: Sequence[Sequence[Encoded]]) -> float:
+    network.eval()
+    return sum(answer_loss(network, batch).item() * len(batch) for batch in held_out) / sum(map(len, held_out))
+
+
 def save_t5(network: Any, tokenizer: Tokenizer, folder: Path) -> None:
     if isinstance(network, PeftModel):
         save_adapter(network, folder)

@@ -22,7 +22,7 @@ from hintsight.training.lessons import draw_lessons
 from hintsight.training.loop import Plan, check_folder, finish, fit, identity_of
 from hintsight.training.mix import Mix
 from hintsight.training.networks import mixed_precision
-from hintsight.training.seq2seq import Encoded, answer_loss, make_batches, save_t5, trainable_t5
+from hintsight.training.seq2seq import Encoded, answer_loss, make_batches, mean_loss, save_t5, trainable_t5
 from hintsight_prompts import load_prompts
 
 _ROWS_IN_A_DEV_CHECK = 800
@@ -57,9 +57,8 @@ class _ThorCourse:
     def loss(self, batch: Sequence[Encoded]) -> torch.Tensor:
         return answer_loss(self.network, batch)
 
-    @torch.no_grad()
     def dev_loss(self) -> float:
-        return sum(self.loss(batch).item() * len(batch) for batch in self._batches(self.dev, "dev")) / len(self.dev)
+        return mean_loss(self.network, self._batches(self.dev, "dev"))
 
     def _batches(self, rows: Sequence[Row], seed: str) -> list[list[Encoded]]:
         rng = random.Random(seed)

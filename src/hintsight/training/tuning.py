@@ -13,7 +13,7 @@ from hintsight.models.manifest import MANIFEST, Manifest
 from hintsight.models.weights import Weights, trained_weights
 from hintsight.training.loop import Plan, finish, fit, identity_of
 from hintsight.training.mix import scheduled
-from hintsight.training.seq2seq import Encoded, Lesson, answer_loss, make_batches, save_t5, trainable_t5
+from hintsight.training.seq2seq import Encoded, Lesson, answer_loss, make_batches, mean_loss, save_t5, trainable_t5
 
 _ROWS_IN_A_DEV_CHECK = 160
 
@@ -44,11 +44,8 @@ class _LessonCourse:
     def loss(self, batch: Sequence[Encoded]) -> torch.Tensor:
         return answer_loss(self.network, batch)
 
-    @torch.no_grad()
     def dev_loss(self) -> float:
-        self.network.eval()
-        batches = make_batches(self.dev, self.tokenizer, self.batch_size, random.Random(0))
-        return sum(self.loss(batch).item() * len(batch) for batch in batches) / len(self.dev)
+        return mean_loss(self.network, make_batches(self.dev, self.tokenizer, self.batch_size, random.Random(0)))
 
 
 def tune(

@@ -4,6 +4,7 @@ import atexit
 import gc
 import io
 import sys
+from typing import Annotated
 
 import typer
 
@@ -29,13 +30,22 @@ app.command()(bench.bench)
 app.add_typer(train.app, name="train")
 
 
+@app.callback(invoke_without_command=True)
+def _about(show_version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False) -> None:
+    if show_version:
+        from importlib.metadata import version
+
+        print(f"hintsight {version('hintsight')}")
+        raise typer.Exit
+
+
 def main(arguments: list[str] | None = None) -> None:
     if arguments is None and sys.argv[1:2] == ["ask"]:
         # In so short a process, looking for garbage among the imports, and again at exit, is a tenth of the time.
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
     arguments = sys.argv[1:] if arguments is None else arguments
-    if not arguments or (arguments[0].startswith("-") and arguments[0] not in ("-h", "--help")):
+    if not arguments or (arguments[0].startswith("-") and arguments[0] not in ("-h", "--help", "--version")):
         arguments = ["serve", *arguments]
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a terminal without emoji should still show the result

@@ -11,7 +11,7 @@ from typer import Argument, Context, Option, confirm
 from hintsight_ui.cli import options
 
 if TYPE_CHECKING:
-    from hintsight.bulk.estimate import Quote
+    from hintsight.bulk.estimate import Estimate
 
 _DOLLARS_WORTH_ASKING = 1
 
@@ -76,6 +76,6 @@ def with_ray_address(arguments: list[str]) -> list[str]:
     return ["--ray=local" if is_bare else word for word, is_bare in zip(arguments, bare, strict=True)]
 
 
-def _approve(cap: float | None, expected: "Quote") -> None:
+def _approve(cap: float | None, expected: "Estimate") -> None:
     if cap is None and (expected.cost or 0) >= _DOLLARS_WORTH_ASKING and sys.stdin.isatty() and sys.stderr.isatty():
         confirm("Go on?", abort=True, err=True)

@@ -15,7 +15,7 @@ from hintsight_eval.judging import run_suite
 from hintsight_eval.report import error_grid
 from hintsight_eval.runlog import past_runs, read_finished_run
 from hintsight_eval.suite import Selection, load_suite, suite_names
-from hintsight_eval.summary import by_exam, summarise
+from hintsight_eval.summary import scores_by_exam, summarise
 from hintsight_ui import wording
 from hintsight_ui.service.host import Host
 from hintsight_ui.service.offer import Choice
@@ -70,13 +70,7 @@ class EvaluateTab:
         if not (runs := list(map(read_finished_run, self._logs(request, names)))):
             return "", "", ""
         summary = summarise(runs)
-        exams = [
-            (
-                first.header.data,
-                draw_plots([own for own in summary["runs"] if own["data_hash"] == first.header.data_hash]),
-            )
-            for first, *_ in by_exam(runs)
-        ]
+        exams = [(scored[0]["data"], draw_plots(scored)) for scored in scores_by_exam(summary)]
         notes = [line for run in summary["runs"] for line in wording.mishaps(run)]
         errors = render("grids", notes=[], grids=map(error_grid, runs))
         return render("grids", notes=notes, grids=grids(summary)), render("plots", exams=exams), errors

@@ -7,7 +7,7 @@ import gradio as gr
 
 from hintsight import Analyzer, HintsightError, InputError
 from hintsight.bulk.analysed import AnalysedTable
-from hintsight.bulk.estimate import duration, local_seconds, quote
+from hintsight.bulk.estimate import duration, local_seconds, remote_estimate
 from hintsight.bulk.identity import identity_of
 from hintsight.bulk.ledger import Ledger
 from hintsight.errors import ChoiceError
@@ -116,7 +116,7 @@ class FilesTab:
                 if not (missing := ledger.missing()):
                     return notice("Every row has been answered already, or is blank.")
                 if analyzer.remote:
-                    return notice(f"{len(missing):,} reviews to analyse. {quote(analyzer, missing)}")
+                    return notice(f"{len(missing):,} reviews to analyse. {remote_estimate(analyzer, missing)}")
                 seconds = local_seconds(analyzer, missing)
         except HintsightError as error:
             return notice(for_the_page(error), "error")
