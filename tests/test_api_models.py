@@ -139,6 +139,17 @@ def test_a_silent_server_times_out(server, monkeypatch):
     released.set()
 
 
+def test_an_attempt_that_timed_out_counts_against_the_cap_and_a_refused_one_does_not(server, monkeypatch):
+    monkeypatch.setenv("HINTSIGHT_PRICES", '{"m": [0, 10000]}')  # a label may cost US$0.48, and does cost 0.10
+    server.queued = [failure(500)] * 2
+    assert ask(server.model, max_cost=0.5).polarity == "negative"
+    monkeypatch.setenv("HINTSIGHT_API_TIMEOUT", "0.1")
+    released = threading.Event()
+    server.script = lambda _: released.wait()
+    assert "spending cap" in ask(server.model, max_cost=1).reason
+    released.set()
+
+
 def test_a_stopped_server_is_named():
     with ScriptedServer() as stopped:
         pass

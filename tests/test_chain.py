@@ -6,6 +6,7 @@ from fakes import ScriptedModel
 from hintsight import Analyzer, InputError, LimitError
 from hintsight.findings import ABSENT
 from hintsight.methods.voting import mean_the_same
+from hintsight.models.names import SHIPPED
 
 FILLER = "We took the train on Tuesday and walked from there. " * 40
 
@@ -163,3 +164,12 @@ def test_an_inherited_tracing_setting_uploads_nothing(server, monkeypatch):
     wait_for_all_tracers()
     get_env_var.cache_clear()
     assert connections == []
+
+
+def test_one_review_is_not_taken_for_a_list_of_its_keys():
+    with pytest.raises(InputError, match="list of reviews"):
+        Analyzer(ScriptedModel()).analyze_many({"text": "The lid leaks.", "targets": ["lid"]})
+
+
+def test_a_models_folder_may_be_a_path():
+    assert Analyzer(SHIPPED / "aep").method == "aep"

@@ -1,4 +1,5 @@
 import csv
+import io
 import json
 import re
 import subprocess
@@ -130,3 +131,9 @@ def test_a_real_export_goes_in_and_comes_out_whole(cli, shared, tmp_path):
 def test_the_version_is_the_latest_in_the_changelog(cli):
     latest = re.search(r"^## (\S+)", (Path(__file__).parents[1] / "CHANGELOG.md").read_text(), re.MULTILINE)[1]
     assert cli("--version")[:2] == (0, f"hintsight {latest}\n")
+
+
+def test_piped_text_is_utf8_whatever_the_systems_code_page(cli, server, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO("It isn’t good 😡".encode("utf-8-sig")), "cp1252"))
+    options = "--model", server.model, "--method", "direct", "--whole-review", "--no-fallback", "--json"
+    assert cli("ask", "-", *options).json["text"] == "It isn’t good 😡"

@@ -143,3 +143,16 @@ def test_bench_loads_a_real_server(cli, server):
     options = "--model", server.model, "--method", "direct", "--limit", "8", "--json"
     (result,) = cli("bench", "--clients", "4", "--seconds", "1", *options).json["results"]
     assert list(result["outcomes"]) == ["answered"] and len(result["memory_mb"]) == 4
+
+
+def test_runs_on_a_file_that_was_edited_between_them_get_a_table_each(cli, server, labelled):
+    logs = []
+    for rows in (ROWS, ROWS.replace("neutral", "positive")):
+        labelled.write_text(rows)
+        logs += [cli("eval", labelled, "--model", server.model, "--method", "direct", "--json").json["runs"][0]["log"]]
+    assert cli("rescore", *logs).out.count("always ") == 2
+
+
+def test_an_error_names_no_option_that_eval_lacks(cli, labelled):
+    labelled.write_text("pros,cons,label\nvery light indeed,far too loud,neutral\n")
+    assert cli("eval", labelled).err.endswith("holds the reviews. In the header, name the column of reviews: text.\n")

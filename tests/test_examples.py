@@ -89,6 +89,12 @@ def test_an_api_model_is_shown_the_nearest_examples_as_text(taught, server):
     )
 
 
+def test_an_api_model_is_shown_which_mention_an_example_is_about(taught, server):
+    twice = "The soup was fine; the next soup was cold."
+    ask(taught([*ROWS, (twice, "soup", "negative", 28)], server.model), "The soup was a bit cold.", "soup")
+    assert "The soup was fine; the next [soup] was cold." in server.bodies[0]["messages"][-1]["content"]
+
+
 def test_a_set_survives_a_change_of_encoder(taught, encoder):
     assert ask(taught([(HOT, "sauce", "positive")]), HOT, "sauce").polarity == "positive"
     other = replace(encoder, revision="other")

@@ -107,3 +107,16 @@ def test_a_files_counts_cannot_be_swapped():
     facts = Facts("1,200 positive, 45 negative, 12 neutral", of_a_file=True)
     assert facts.bear_out("It has 1200 positive, 45 negative and 12 neutral findings.")
     assert not facts.bear_out("It has 45 positive and 1,200 negative findings.")
+
+
+@pytest.mark.parametrize(
+    ("message", "label"),
+    [
+        ("Which customers are happy about delivery?", "positive"),
+        ("Which customers are not happy about delivery?", None),
+        ("What does the file say about happy hour?", None),
+        ("What do customers love or hate about the app?", None),
+    ],
+)
+def test_a_files_findings_are_filtered_only_by_a_label_that_is_plainly_asked_for(message, label):
+    assert read_intent(message, NAMES, MODELS, True).label == label

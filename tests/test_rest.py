@@ -31,6 +31,12 @@ def test_one_review_a_batch_and_health(connect, make_host, local):
     assert set(client.get("/openapi.json").json()["paths"]) == {"/v1/analyze", "/v1/analyze/batch", "/v1/health"}
 
 
+def test_another_model_keeps_the_servers_method(connect, make_host, server):
+    client = connect(make_host("local", server.model, method="direct"))
+    client.post("/v1/analyze", json={"text": "A bad lid.", "targets": ["lid"], "model": server.model})
+    assert len(server.bodies) == 1
+
+
 def test_bad_requests_are_refused_by_name(connect, make_host, server, tmp_path):
     client = connect(make_host())
     cases = [

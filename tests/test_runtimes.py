@@ -145,6 +145,19 @@ def test_the_batch_is_halved_until_it_fits(int8, network):
         probabilities(cramped)
 
 
+def test_an_encoders_batch_is_halved_too(tiny, monkeypatch):
+    encoder, sources = TorchEncoder(load_encoder(tiny[1])), [[5] * size for size in (3, 9, 4, 9, 1)]
+    whole, encode = encoder.encode(sources), encoder._encode_batch
+
+    def cramped(batch):
+        if len(batch) > 2:
+            raise torch.OutOfMemoryError
+        return encode(batch)
+
+    monkeypatch.setattr(encoder, "_encode_batch", cramped)
+    assert all(own == pytest.approx(other, abs=1e-4) for own, other in zip(encoder.encode(sources), whole, strict=True))
+
+
 def test_conversion_survives_a_race_an_earlier_kill_and_damage(int8, empty_cache):
     folder = empty_cache / "models" / f"onnx-v1-{int8.revision}"
     (leftover := folder.with_suffix(".partial")).mkdir(parents=True)

@@ -7,6 +7,7 @@ from hintsight.text.language import is_foreign
 from hintsight.text.normalise import for_chat, for_t5
 from hintsight.text.spans import LONGEST_SENTENCE, find_mentions, split_sentences
 from hintsight.text.windows import windows_across, windows_around
+from hintsight.text.words import content_words, is_negated
 
 PIECES = ["lid", "Lid", "LID", " ", " ", ". ", "!", "\n", "İ", "ß", "😍", "solid", "电池", "x" * 150, "{a}", "</s>"]
 reviews = st.lists(st.sampled_from(PIECES) | st.text(max_size=5), max_size=60).map("".join)
@@ -43,6 +44,7 @@ def test_t5_is_never_given_a_control_token(review):
 def test_a_mention_is_a_whole_word_in_any_case_and_spacing():
     assert find_mentions("Solid lids; the LID  hinge.", "lid hinge") == [(16, 26)]
     assert find_mentions("Don't miss Don's tour", "Don") == [(11, 14)]
+    assert find_mentions("✔️Lid fits, 1️⃣lid leaks", "lid") == [(2, 5), (15, 18)]
     assert find_mentions("Solid build", "lid") == []
     assert find_mentions("这个电池不好", "电池") == [(2, 4)]
 
@@ -62,6 +64,7 @@ def test_emoji_and_stars_are_spelt_out():
     [
         ("I <3 it, boils in <3 min", "i (red heart) it, boils in under 3 min"),
         ("$$$ for AAA cells, sooooo bad!!!", "$$$ for aaa cells, soo bad!"),
+        ("Superb 🌟🌟", "superb (star)"),
         ("<strong>Great</strong><br />lid", "great lid"),
     ],
 )
@@ -83,6 +86,8 @@ def test_a_review_cannot_close_its_own_tag():
         "My tu nie wrócimy, obsługa była fatalna.",
         "Батарея быстро садится",
         "配送很慢",
+        "屏幕很 good，但是电池太差了，客服也不理人。",
+        "Купил куртку The North Face, молния сломалась сразу.",
     ],
 )
 def test_other_languages_are_told(text):
@@ -112,3 +117,8 @@ def test_short_or_sloppy_english_is_never_refused(text):
 
 def test_a_target_without_spaces_is_found_beside_latin_letters():
     assert find_mentions("这个App界面很好", "界面") == [(5, 7)]
+
+
+def test_words_meet_their_plurals_and_a_negation_needs_no_apostrophe():
+    assert content_words("batteries, movies and keys") == content_words("battery movie key")
+    assert is_negated("It doesnt leak") and not is_negated("I want a decent front")

@@ -23,7 +23,6 @@ from hintsight.training.encoder.tagger import Tagger
 from hintsight.training.networks import mixed_precision
 from hintsight_eval.grids import Grid
 
-EPISODES = 20
 _SUPPORT = _QUERY = 10
 # The paper's section 3.2. The ten texts make one batch, so an epoch is one step.
 _FINE_TUNING_EPOCHS = 3

@@ -13,6 +13,7 @@ from hintsight.progress import notify
 from hintsight.reviews import check_targets
 from hintsight.tables import Record, Table, read_table
 from hintsight.tables.columns import as_text, find_column
+from hintsight.tables.reading import lacking
 from hintsight.text.normalise import fingerprint
 from hintsight.text.spans import find_mentions
 from hintsight_eval.runlog import Entry, Run, append_lines, read_run
@@ -20,6 +21,7 @@ from hintsight_eval.runner import finished_path, header_for
 from hintsight_eval.suite import Exam
 
 
+@lacking()
 def import_predictions(exam: Exam, path: Path, folder: Path) -> Run:
     """Rows are matched by text and target, then by `start` or the order of mentions. A missing one is wrong."""
     table = read_table(path)

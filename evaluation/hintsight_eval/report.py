@@ -30,7 +30,7 @@ def write_report(path: Path, runs: Sequence[Run], summary: dict[str, Any]) -> No
         details = [*map(class_grid, scored), *(_disagreements(*pair) for pair in pairs(group))]
         exams.append(
             {
-                "name": group[0].header.data,
+                "name": scored[0]["data"],
                 "grids": [*grids(summary | {"runs": scored}), Grid("What ran", list(_PROVENANCE.values()), provenance)],
                 "plots": draw_plots(scored),
                 "details": details,

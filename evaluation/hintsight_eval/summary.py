@@ -10,12 +10,13 @@ from typing import Any
 from hintsight.findings import ABSENT, Usage
 from hintsight.orchestrator.escalation import needs_the_chain
 from hintsight.scoring import Answer, Sheet
-from hintsight_eval.runlog import Run
+from hintsight_eval.runlog import Header, Run
 
 _THRESHOLDS = (0, 0.5, 0.55, 0.6, 0.7, 0.8, 0.9, 1.01)
 
 
 def summarise(runs: Sequence[Run]) -> dict[str, Any]:
+    runs = _named_apart(runs)
     return {
         "runs": [_run_summary(run) for run in runs],
         "comparisons": [_comparison(first, second) for first, second in pairs(runs)],
@@ -43,6 +44,16 @@ def scores_by_exam(summary: dict[str, Any]) -> list[list[dict[str, Any]]]:
 
 def pairs(runs: Sequence[Run]) -> list[tuple[Run, Run]]:
     return [pair for group in by_exam(runs) for pair in combinations(group, 2)]
+
+
+def _named_apart(runs: Sequence[Run]) -> list[Run]:
+    """Scores on different rows must not share a table, as they would for a file that was edited between runs."""
+    exams = Counter(group[0].header.data for group in by_exam(runs))
+
+    def renamed(header: Header) -> Header:
+        return header.model_copy(update={"data": f"{header.data} #{header.data_hash[:6]}"})
+
+    return [replace(run, header=renamed(run.header)) if exams[run.header.data] > 1 else run for run in runs]
 
 
 def _sheets(run: Run) -> dict[str, Sheet]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import compress, islice
+from pathlib import Path
 from typing import Any
 
 from pydantic import SecretStr
@@ -35,14 +36,14 @@ class Analyzer:
 
     def __init__(
         self,
-        model: str | Model = "local",
+        model: str | Path | Model = "local",
         method: str = "thor",
         votes: int | None = None,
         *,
         examples: str | None = None,
         discover: bool = True,
         fallback: bool | Model = True,
-        escalate_to: str | Model | None = None,
+        escalate_to: str | Path | Model | None = None,
         max_cost: float | Budget | None = None,
         device: str = "auto",
         seed: int = 0,
@@ -54,6 +55,8 @@ class Analyzer:
         example_store: ExampleStore | None = None,
         send_examples: bool = True,
     ) -> None:
+        model = str(model.expanduser().absolute()) if isinstance(model, Path) else model
+        escalate_to = str(escalate_to.expanduser().absolute()) if isinstance(escalate_to, Path) else escalate_to
         self.method = method_for(model, method)
         if votes is None:  # `auto` is for speed, and five votes take three times as long for no measured gain
             votes = 1 if self.method == "auto" else 5

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 Polarity = Literal["positive", "negative", "neutral"]
 Status = Literal["judged", "not_mentioned", "unreadable", "failed"]
@@ -87,6 +87,7 @@ class Neighbour(BaseModel):
     target: str | None
     label: str
     similarity: float
+    start: int | None = Field(None, exclude=True)
 
 
 class Finding(BaseModel):

@@ -48,7 +48,9 @@ def check_targets(targets: Iterable[TargetLike] | None) -> list[Target]:
 
 
 def check_reviews(reviews: Iterable[ReviewLike], targets: Iterable[TargetLike] | None = None) -> list[Review]:
-    if isinstance(reviews, str):
+    if hasattr(reviews, "columns"):  # looping over a data frame gives its column names
+        raise InputError("analyze_many takes a list of reviews, not a table. Give it the column that holds them.")
+    if isinstance(reviews, str | Mapping):
         raise InputError("analyze_many takes a list of reviews. For one review, use analyze.")
     shared = _listed(targets)
     return [_check_item(number, review, shared) for number, review in enumerate(reviews, 1)]

@@ -101,7 +101,9 @@ async def _answer(host: Host, request: Request, options: Options, reviews: Seque
     choice = host.offer.default
     if options.model not in (None, choice.model):
         # The operator's examples go only to the model that was named with them.
-        choice = replace(choice, model=options.model or "", method="thor", send_examples=False)
+        model = options.model or ""
+        method = choice.method if choice.method in host.offer.methods(model) else "thor"
+        choice = replace(choice, model=model, method=method, send_examples=False)
     choice = replace(choice, **options.model_dump(include={"method", "votes"}, exclude_none=True))
     analyzer = await asyncio.to_thread(host.caller.analyzer, choice)
     answer = asyncio.wrap_future(host.batcher.submit(analyzer, reviews))

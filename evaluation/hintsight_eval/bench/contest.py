@@ -62,6 +62,11 @@ def contest_grid(contest: dict[str, Any]) -> Grid:
     return Grid(title, ["Method", "Contender", "Targets/s", "One alone, s", "Peak MB"], rows)
 
 
+def resident_bytes(process: Any) -> int:
+    """On Windows, a virtual environment's Python only starts the real one."""
+    return sum(own.memory_info().rss for own in (process, *(process.children() if psutil.WINDOWS else ())))
+
+
 def _time(name: str, engine: str, options: dict[str, Any], rows: Sequence[Row]) -> dict[str, Any]:
     notify(f"Timing {options['method']}: {name}")
     job = json.dumps({"engine": engine, "options": options, "rows": [asdict(row) for row in rows]})
@@ -71,7 +76,7 @@ def _time(name: str, engine: str, options: dict[str, Any], rows: Sequence[Row]) 
             talk, peak = pool.submit(worker.communicate, job), 0
             while not talk.done():
                 with suppress(psutil.NoSuchProcess):
-                    peak = max(peak, worker.memory_info().rss)
+                    peak = max(peak, resident_bytes(worker))
                 time.sleep(_SECONDS_BETWEEN_READINGS)
         measured = json.loads(talk.result()[0] or '{"error": "Its process died, perhaps for lack of memory."}')
     if "error" in measured:

@@ -21,6 +21,7 @@ from hintsight.bulk.engine import on_this_machine
 from hintsight.corpora.rows import Row
 from hintsight.errors import HintsightError
 from hintsight.progress import notify
+from hintsight_eval.bench.contest import resident_bytes
 from hintsight_eval.grids import Grid
 
 _MEMORY_READINGS = 4
@@ -41,7 +42,7 @@ def run_load(rows: Sequence[Row], analyzer: Analyzer, clients: int, seconds: flo
             work = [pool.submit(_client, port, rows, numbers, started + seconds) for _ in range(clients)]
             for _ in range(_MEMORY_READINGS):
                 time.sleep(seconds / _MEMORY_READINGS)
-                memory.append(process.memory_info().rss / 1e6)
+                memory.append(resident_bytes(process) / 1e6)
         answers, took = [answer for own in work for answer in own.result()], time.monotonic() - started
     outcomes = Counter(outcome for outcome, _ in answers)
     return {

@@ -2,7 +2,7 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -11,7 +11,7 @@ from hintsight.analyzer import Analyzer
 from hintsight.bulk.ledger import Fields, Ledger, Outcome
 from hintsight.bulk.report import write_report
 from hintsight.bulk.run import Summary, answer_missing, with_themes
-from hintsight.bulk.splits import choose_splits
+from hintsight.bulk.splits import Split, choose_splits
 from hintsight.bulk.tally import Overview
 from hintsight.bulk.themes import ThemeBook
 from hintsight.bulk.writers import FLAT_FIELDS, write_outcomes
@@ -57,8 +57,8 @@ class AnalysedTable:
     def correct(self, hit: Hit, polarity: str) -> None:
         self._corrections[hit.place] = polarity
 
-    def tally(self) -> tuple[Summary, Overview]:
-        summary, overview = Summary(usage=self.usage), Overview(choose_splits(self.table, (), None))
+    def tally(self, splits: Sequence[Split] = ()) -> tuple[Summary, Overview]:
+        summary, overview = Summary(usage=self.usage), Overview(splits)
         for outcome in self._corrected():
             overview.add(summary.add(outcome))
         return summary, overview
@@ -92,7 +92,7 @@ class AnalysedTable:
         write_outcomes(path, self.table, map(overview.add, self._corrected()), overview)
 
     def write_report(self, path: Path) -> None:
-        summary, overview = self.tally()
+        summary, overview = self.tally(choose_splits(self.table, (), None))
         write_report(path, self.table, overview, summary.counts, summary.fallbacks)
 
     def _corrected(self) -> Iterator[Outcome]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from hintsight.analyzer import Analyzer
 from hintsight.bulk.engine import size_of
 from hintsight.bulk.ledger import Fields
+from hintsight.methods.evidence import has_choice
 from hintsight.methods.question import pose
 from hintsight.models.names import parse_model_name
 from hintsight.settings import load_settings
@@ -50,6 +51,10 @@ def remote_estimate(analyzer: Analyzer, reviews: Spool[Fields]) -> Estimate:
             prompts = [
                 own.prompt(model, name, aspect="", opinion="") for own in questions for name in _TEMPLATES[method]
             ]
+            if method == "direct":
+                prompts += [own.prompt(model, "evidence") for own in questions if has_choice(own)]
+            if method != "thor":
+                prompts += [own.prompt(model, "aspect") for own in questions if own.one_sentence]
             times = share * (analyzer.votes if method == "thor" else 1) * len(reviews) / len(sample)
             read = sum(len(prompt) + len(model.prompts.templates["system"]) for prompt in prompts) / _CHARACTERS_A_TOKEN
             price = settings.prices.get(parse_model_name(lazy.name).source or settings.openai_model)

@@ -13,7 +13,7 @@ from hintsight.bulk.identity import identity_of
 from hintsight.bulk.ledger import Ledger, Outcome
 from hintsight.bulk.splits import choose_splits
 from hintsight.bulk.tally import Overview
-from hintsight.bulk.themes import ThemeBook, term_of
+from hintsight.bulk.themes import ThemeBook, fetch_theme_model, term_of
 from hintsight.bulk.writers import check_output, write_outcomes
 from hintsight.errors import InputError
 from hintsight.files import check_destination
@@ -66,8 +66,10 @@ def analyze_table(analyzer: Analyzer, job: Job, store: ResultStore | None = None
     splits = choose_splits(job.table, job.split_by, job.day_first) if job.report else []
     book = ThemeBook.read(job.themes) if job.themes and job.themes.exists() else ThemeBook()
     ledger = Ledger(store or ResultStore(), identity_of(analyzer), job.table, job.topics)
+    if themed := job.report or job.themes or job.output.suffix.lower() == ".xlsx":
+        fetch_theme_model()
     summary = Summary(usage=answer_missing(analyzer, ledger, job.engine, job.approve))
-    if not (job.report or job.themes or job.output.suffix.lower() == ".xlsx"):
+    if not themed:
         write_outcomes(job.output, job.table, map(summary.add, ledger.outcomes()))
         return summary
 

@@ -14,9 +14,12 @@ from pydantic import BaseModel, ValidationError
 
 from hintsight.batches import batches
 from hintsight.bulk.ledger import Fields
-from hintsight.errors import InputError
+from hintsight.errors import InputError, ModelError
 from hintsight.files import replacing
 from hintsight.models.embedder import load_sentence_embedder
+from hintsight.models.weights import plain_weights
+from hintsight.progress import notify
+from hintsight.settings import load_settings
 from hintsight.tables.reading import naming, read_text
 
 OVERALL = "overall"
@@ -33,6 +36,14 @@ _TERMS_AT_ONCE = 1024
 class _ThemeFile(BaseModel):
     format: int = FORMAT
     themes: dict[str, list[str]]
+
+
+def fetch_theme_model() -> None:
+    """Before a long run, and not at its end. Themes that are all known need no model, so the run may go on."""
+    try:
+        plain_weights(load_settings().sentence_model)
+    except ModelError as error:
+        notify(f"New themes cannot be found yet, though the findings will be stored. {error}")
 
 
 def term_of(finding: Fields) -> str:

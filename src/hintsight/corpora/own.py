@@ -12,7 +12,7 @@ from hintsight.progress import notify
 from hintsight.reviews import check_review
 from hintsight.tables import Record, Table, read_table
 from hintsight.tables.columns import as_text, find_column, is_missing
-from hintsight.tables.reading import naming, read_text
+from hintsight.tables.reading import lacking, naming, read_text
 from hintsight.text.spans import find_mentions
 
 _TOKEN_LINES = (".conll", ".iob", ".bio", ".txt")
@@ -22,6 +22,7 @@ _FLAGS = dict.fromkeys(("true", "yes", "y", "1", "1.0", "implicit"), True)
 _FLAGS |= dict.fromkeys(("false", "no", "n", "0", "0.0", "explicit"), False)
 
 
+@lacking()
 def read_labelled(path: Path, any_labels: bool = False) -> list[Row]:
     table = read_table(path)
     label, implicit = find_column(table.columns, "label"), find_column(table.columns, "implicit")

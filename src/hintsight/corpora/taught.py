@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import Any
 
 from hintsight.corpora.own import labelled_row
@@ -29,8 +30,13 @@ def correct(name: str, text: str, target: str | None, label: str, start: int | N
 def places_of(text: str, target: str | None, start: int | None) -> list[str]:
     """Names one thing in one review: first this mention of it, where there are several, and then all of them."""
     whole = f"{review_key(text)} {' '.join((target or '').casefold().split())}"
-    starts = [span.start for span in find_mentions(text, target)] if target and start is not None else []
-    return [f"{whole} #{starts.index(start)}", whole] if len(starts) > 1 and start in starts else [whole]
+    numbers = _mention_numbers(text, target) if target and start is not None else {}
+    return [f"{whole} #{numbers[start]}", whole] if len(numbers) > 1 and start in numbers else [whole]
+
+
+@lru_cache(maxsize=16)  # a long review may name one thing many times
+def _mention_numbers(text: str, target: str) -> dict[int | None, int]:
+    return {span.start: number for number, span in enumerate(find_mentions(text, target))}
 
 
 def as_taught(review: str, finding: Mapping[str, Any], label: str) -> Row:

@@ -16,7 +16,7 @@ _REFERS_BACK = re.compile(r"(?:but |and )?(?:it|its|they|their|he|she|this|these
 def find_evidence(model: Model, cases: Sequence[Case]) -> None:
     """The opinion's words point at the sentence. Where there is no opinion and a real choice, the model quotes."""
     judged = [case for case in cases if case.label in POLARITIES]
-    unclear = [case for case in judged if not case.answers.keys() & {"opinion", "quote"} and _has_choice(case.question)]
+    unclear = [case for case in judged if not case.answers.keys() & {"opinion", "quote"} and has_choice(case.question)]
     prompts = [case.question.prompt(model, "evidence") for case in unclear]
     quotes = model.generate(prompts, 1, model.prompts.max_tokens["evidence"]) if unclear else []
     for case, generation in zip(unclear, quotes, strict=True):
@@ -31,7 +31,7 @@ def _naming(question: Question) -> list[Span]:
     return [sentence for sentence in question.window if any(map(sentence.overlaps, question.mentions))]
 
 
-def _has_choice(question: Question) -> bool:
+def has_choice(question: Question) -> bool:
     return question.target is not None and len(_naming(question) or question.window) > 1
 
 

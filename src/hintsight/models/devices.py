@@ -47,4 +47,7 @@ def _has_gpu() -> bool:
         return False
     import torch
 
-    return bool(torch.cuda.is_available())
+    try:  # torch calls a card available even if it has no code for it
+        return bool(torch.cuda.is_available() and (torch.ones(1, device="cuda") + 1).item())
+    except RuntimeError:
+        return False

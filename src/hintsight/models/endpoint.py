@@ -9,8 +9,9 @@ from urllib.parse import urlsplit
 import openai
 from openai.types.chat import ChatCompletion
 
-from hintsight.errors import ModelError
+from hintsight.errors import InputError, ModelError
 from hintsight.findings import Usage
+from hintsight.models.guards import Budget
 from hintsight.models.names import ModelName, is_loopback
 from hintsight.models.retries import is_out_of_quota, with_retries
 from hintsight.settings import Settings
@@ -48,8 +49,8 @@ class Reply:
 
 
 class Endpoint:
-    def __init__(self, name: ModelName, settings: Settings) -> None:
-        self._settings = settings
+    def __init__(self, name: ModelName, settings: Settings, budget: Budget | None = None) -> None:
+        self._settings, self._budget = settings, budget
         self._is_openai = name.kind == "openai"
         self._key_name = "OPENAI_API_KEY" if self._is_openai else "HINTSIGHT_COMPATIBLE_API_KEY"
         self._unsupported: set[str] = set()
@@ -62,6 +63,8 @@ class Endpoint:
             raise ModelError("OPENAI_API_KEY is not set. Set it, or use --model local, which needs no key.")
         if not (self._key.isascii() and self._key.isprintable()):
             raise ModelError(f"{self._key_name} holds a character that no key has. Copy the key again.")
+        if budget and self._cost(0, 0) is None:
+            raise InputError(f"The price of {self.model} is unknown, so no cap can hold. Add it to HINTSIGHT_PRICES.")
         http = openai.DefaultHttpxClient(
             follow_redirects=False,  # a redirect would take the review to a server that the user did not choose
             trust_env=not is_loopback(urlsplit(self.url).hostname),  # as would a proxy, for a server on this machine
@@ -76,14 +79,22 @@ class Endpoint:
         )
 
     def complete(self, messages: Any, max_tokens: int, temperature: float, tools: Sequence[Message] = ()) -> Reply:
-        options = self._options(max_tokens, temperature)
+        """Raises `CapReachedError` in place of an attempt that might pass the cap."""
+        options, most = self._options(max_tokens, temperature), self._most_cost([*messages, *tools], max_tokens)
         if tools:
             options["tools"] = tools
+
+        def attempt() -> Any:
+            self._reserve(most)
+            try:
+                return self._client.chat.completions.create(model=self.model, messages=messages, **options)
+            except openai.APIError as error:
+                # The server may finish, and bill, a request that we stopped waiting for.
+                self._settle(most, None if isinstance(error, openai.APITimeoutError) else 0)
+                raise
+
         try:
-            completion = with_retries(
-                lambda: self._client.chat.completions.create(model=self.model, messages=messages, **options),
-                self._settings.api_attempts,
-            )
+            completion = with_retries(attempt, self._settings.api_attempts)
         except openai.APIError as error:
             if self._is_openai and error.param in _OPTIONAL and error.param in options:
                 self._unsupported.add(error.param)
@@ -92,21 +103,31 @@ class Endpoint:
         except ValueError:  # the body was not JSON
             completion = None
         try:
-            return self._read(completion, bool(tools))
+            reply = self._read(completion, bool(tools))
         except (AttributeError, LookupError, TypeError, ValueError):  # the SDK does not check a reply's shape
             cause = f"{self.url} did not send a chat completion."
             return Reply(error=f"{cause} Check that the URL ends in /v1.", doom=_OUTAGE)
+        self._settle(most, reply.usage.cost)
+        return reply
 
-    def cost(self, read: int, written: int) -> float | None:
+    def _cost(self, read: int, written: int) -> float | None:
         price = self._settings.prices.get(self.model)
         return (read * price[0] + written * price[1]) / 1e6 if price else None
 
-    def most_cost(self, sent: Sequence[Message], max_tokens: int) -> float:
+    def _reserve(self, most: float) -> None:
+        if self._budget:
+            self._budget.reserve(most)
+
+    def _settle(self, reserved: float, cost: float | None) -> None:
+        if self._budget:
+            self._budget.settle(reserved, cost)
+
+    def _most_cost(self, sent: Sequence[Message], max_tokens: int) -> float:
         """No token is shorter than a byte."""
         options = self._options(max_tokens, 0)
         written = options.get("max_tokens") or options["max_completion_tokens"]
         return (
-            self.cost(len(json.dumps(sent, ensure_ascii=False).encode(errors="replace")) + _FRAMING_TOKENS, written)
+            self._cost(len(json.dumps(sent, ensure_ascii=False).encode(errors="replace")) + _FRAMING_TOKENS, written)
             or 0
         )
 
@@ -140,7 +161,7 @@ class Endpoint:
         if not completion.usage:
             return Usage(requests=1, cost=None)
         read, written = completion.usage.prompt_tokens or 0, completion.usage.completion_tokens or 0
-        return Usage(requests=1, input_tokens=read, output_tokens=written, cost=self.cost(read, written))
+        return Usage(requests=1, input_tokens=read, output_tokens=written, cost=self._cost(read, written))
 
     def _failure(self, error: openai.APIError) -> Reply:
         if isinstance(error, openai.APITimeoutError):

@@ -37,6 +37,10 @@ class Breaker:
             self._until = max(self._until, time.monotonic() + max(self._pause, seconds * _PAUSE_PER_SECOND_LOST))
 
 
+class CapReachedError(Exception):
+    pass
+
+
 class Budget:
     """A request first sets aside the most that it could cost, so the cap holds with many in flight."""
 
@@ -45,11 +49,11 @@ class Budget:
             raise InputError("The spending cap must be an amount in US dollars, such as 0.50.")
         self.cap, self._spent, self._lock = cap, 0.0, threading.Lock()
 
-    def reserve(self, most: float) -> bool:
+    def reserve(self, most: float) -> None:
         with self._lock:
-            fits = self._spent + most <= self.cap
-            self._spent += most * fits
-            return fits
+            if self._spent + most > self.cap:
+                raise CapReachedError(f"The spending cap of US${self.cap:g} is reached. Raise --max-cost.")
+            self._spent += most
 
     def settle(self, reserved: float, cost: float | None) -> None:
         with self._lock:

@@ -30,7 +30,7 @@ def load_model(
         from hintsight.models.remote import RemoteModel
 
         settings = load_settings().model_copy(update={"openai_api_key": api_key} if api_key else {})
-        return RemoteModel(name, Endpoint(parsed, settings), seed, store, budget)
+        return RemoteModel(name, Endpoint(parsed, settings, budget), seed, store)
     device = choose_device(device)
     weights = find_weights(name)
     prompts = load_prompts("tuned" if weights.manifest else "plain")

@@ -7,10 +7,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from hintsight.batches import batches
-from hintsight.errors import InputError
 from hintsight.findings import Ballot, Usage
 from hintsight.models.endpoint import Endpoint, Message, Reply
-from hintsight.models.guards import Breaker, Budget
+from hintsight.models.guards import Breaker, CapReachedError
 from hintsight.models.protocol import Generation, LabelQuery, Verdict
 from hintsight.models.replies import read_verdict
 from hintsight.progress import before_model
@@ -37,21 +36,10 @@ class RemoteModel:
     target_window = 4000
     review_window = 8000
 
-    def __init__(
-        self,
-        name: str,
-        endpoint: Endpoint,
-        seed: int = 0,
-        store: AnswerStore | None = None,
-        budget: Budget | None = None,
-    ) -> None:
-        if budget and endpoint.cost(0, 0) is None:
-            raise InputError(
-                f"The price of {endpoint.model} is unknown, so no cap can hold. Add it to HINTSIGHT_PRICES."
-            )
+    def __init__(self, name: str, endpoint: Endpoint, seed: int = 0, store: AnswerStore | None = None) -> None:
         self.name = name
         self.prompts = load_prompts("chat")
-        self._endpoint, self._seed, self._store, self._budget = endpoint, seed, store, budget
+        self._endpoint, self._seed, self._store = endpoint, seed, store
         self._breaker = Breaker(endpoint.pause)
         # One pool for every caller, so that the limit holds for the server as a whole.
         self._pool = ThreadPoolExecutor(endpoint.concurrency)
@@ -127,11 +115,10 @@ class RemoteModel:
     def _complete(
         self, messages: Sequence[Message], max_tokens: int, temperature: float, tools: Sequence[Message] = ()
     ) -> Reply:
-        most, started = self._endpoint.most_cost([*messages, *tools], max_tokens), time.monotonic()
-        if self._budget and not self._budget.reserve(most):
-            return Reply(error=f"The spending cap of US${self._budget.cap:g} is reached. Raise --max-cost.")
-        reply = self._endpoint.complete(messages, max_tokens, temperature, tools)
+        started = time.monotonic()
+        try:
+            reply = self._endpoint.complete(messages, max_tokens, temperature, tools)
+        except CapReachedError as error:
+            return Reply(error=str(error))
         self._breaker.record(reply.doom, reply.error, time.monotonic() - started)
-        if self._budget:
-            self._budget.settle(most, reply.usage.cost)
         return reply

@@ -1,9 +1,9 @@
 """Models in torch: for the GPU, and for a model in training."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -16,6 +16,8 @@ from hintsight.progress import before_model
 
 _ENCODER_BATCH_TOKENS = 16_384
 _NO_ROOM = "The GPU is out of memory. Free some, or use --device cpu."
+
+Item = TypeVar("Item")
 
 
 def fastest_dtype(device: str) -> torch.dtype:
@@ -71,29 +73,45 @@ def encoder_inputs(sources: Sequence[Sequence[int]], device: Any) -> dict[str, t
     return {"input_ids": ids.clamp(min=0), "attention_mask": (ids >= 0).long()}
 
 
-class TorchRuntime:
+class _Batcher:
+    """Longest first, in batches of like length. When one runs out of memory, later ones are half its size."""
+
+    def __init__(self, network: Any, room: int) -> None:
+        self.network, self.batch_room = network, room
+
+    def _run(self, work: Callable[[list[Item]], Iterable[Any]], items: Sequence[Item], lengths: list[int]) -> list[Any]:
+        waiting = sorted(range(len(items)), key=lambda i: -lengths[i])
+        done: dict[int, Any] = {}
+        while waiting:
+            before_model()
+            size = self._size_of(lengths[waiting[0]])
+            batch = waiting[: max(self.batch_room // size, 1)]
+            try:
+                done.update(zip(batch, work([items[i] for i in batch]), strict=True))
+                waiting = waiting[len(batch) :]
+            except torch.OutOfMemoryError:
+                if len(batch) == 1:
+                    raise OutOfMemoryError(_NO_ROOM) from None
+                self.batch_room = len(batch) // 2 * size
+        return [done[i] for i in range(len(items))]
+
+    def _size_of(self, length: int) -> int:
+        """What an item takes of the batch's room."""
+        return length
+
+
+class TorchRuntime(_Batcher):
     def __init__(self, network: Any, batch_size: int = 128) -> None:
-        self.network = network
-        self.batch_size = batch_size
+        super().__init__(network, batch_size)
 
     def decode(
         self, requests: Sequence[Request], max_tokens: int, logit_steps: int = 0, encodings: Encodings | None = None
     ) -> list[Decoded]:
-        waiting = sorted(range(len(requests)), key=lambda i: -len(requests[i].source))
-        done: dict[int, Decoded] = {}
-        while waiting:
-            before_model()
-            batch = waiting[: self.batch_size]
-            try:
-                decoded = self._decode_batch([requests[i] for i in batch], max_tokens, logit_steps)
-            except torch.OutOfMemoryError:
-                if len(batch) == 1:
-                    raise OutOfMemoryError(_NO_ROOM) from None
-                self.batch_size = len(batch) // 2
-                continue
-            done.update(zip(batch, decoded, strict=True))
-            waiting = waiting[len(batch) :]
-        return [done[i] for i in range(len(requests))]
+        lengths = [len(request.source) for request in requests]
+        return self._run(lambda batch: self._decode_batch(batch, max_tokens, logit_steps), requests, lengths)
+
+    def _size_of(self, length: int) -> int:
+        return 1
 
     @torch.no_grad()
     def _decode_batch(self, requests: Sequence[Request], max_tokens: int, logit_steps: int) -> list[Decoded]:
@@ -132,25 +150,14 @@ class TorchRuntime:
         ]
 
 
-class TorchEncoder:
+class TorchEncoder(_Batcher):
     def __init__(self, network: Any) -> None:
-        self.network = network
+        super().__init__(network, _ENCODER_BATCH_TOKENS)
 
     def encode(self, sources: Sequence[Sequence[int]]) -> list[np.ndarray]:
-        """In batches of like length."""
-        waiting = sorted(range(len(sources)), key=lambda i: -len(sources[i]))
-        states: dict[int, np.ndarray] = {}
-        while waiting:
-            before_model()
-            batch = waiting[: max(_ENCODER_BATCH_TOKENS // len(sources[waiting[0]]), 1)]
-            states |= dict(zip(batch, self._encode_batch([sources[i] for i in batch]), strict=True))
-            waiting = waiting[len(batch) :]
-        return [states[i][: len(source)] for i, source in enumerate(sources)]
+        return self._run(self._encode_batch, sources, list(map(len, sources)))
 
     @torch.no_grad()
-    def _encode_batch(self, batch: list[Sequence[int]]) -> np.ndarray:
-        try:
-            states = self.network(**encoder_inputs(batch, self.network.device)).last_hidden_state
-        except torch.OutOfMemoryError:
-            raise OutOfMemoryError(_NO_ROOM) from None
-        return np.asarray(states.float().cpu().numpy())
+    def _encode_batch(self, batch: list[Sequence[int]]) -> list[np.ndarray]:
+        states = self.network(**encoder_inputs(batch, self.network.device)).last_hidden_state.float().cpu().numpy()
+        return [own[: len(source)] for source, own in zip(batch, states, strict=True)]

@@ -53,7 +53,7 @@ class Asker:
         return [replace(question, preface=preface) for question in questions]
 
     def _shown(self, example: Neighbour) -> str:
-        prompts, question = self.model.prompts, pose(self.model, example.text, example.target)[0]
+        prompts, question = self.model.prompts, pose(self.model, example.text, example.target, example.start)[0]
         first = max(question.passage.find("[") - _EXAMPLE_CHARACTERS // 2, 0)
         passage, label = question.passage[first : first + _EXAMPLE_CHARACTERS], prompts.label_words[example.label]
         return prompts.templates["example"].format(review=passage, target=question.subject, label=label)

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from hintsight import limits
@@ -20,6 +21,7 @@ class Example(NamedTuple):
     label: str
 
 
+@lru_cache(maxsize=16)  # a long review is hashed once, not once for each of its targets
 def review_key(text: str) -> str:
     """Letter case and spacing aside. Punctuation and emoji count, since they can turn a view."""
     return hashlib.sha256(" ".join(text.casefold().split()).encode(errors="replace")).hexdigest()[:20]

@@ -1,5 +1,6 @@
 """From a path to a table."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -26,6 +27,11 @@ _TEXT_READERS = {
 SUFFIXES = (*_TEXT_READERS, *_WORKBOOKS, ".parquet")
 # The columns' roles are told from this many rows, spread over the file.
 _SAMPLE = 5000
+_FIXES_IN_THE_FILE = {
+    "--sheet": "Save that sheet alone.",
+    "--text-column": "In the header, name the column of reviews: text.",
+    "--encoding": "Save it as UTF-8.",
+}
 
 
 def read_table(
@@ -73,6 +79,18 @@ def naming(path: Path) -> Iterator[None]:
         raise
 
 
+@contextmanager
+def lacking(*options: str) -> Iterator[None]:
+    """Where the caller lacks these options, or all, an error asks for a change to the file instead."""
+    try:
+        yield
+    except InputError as error:
+        for option in options or _FIXES_IN_THE_FILE:
+            if advice := re.search(rf"(?<=\. )[^.]*{option}\b", str(error)):
+                raise InputError(str(error)[: advice.start()] + _FIXES_IN_THE_FILE[option]) from None
+        raise
+
+
 def encoding_of(path: Path, given: str | None = None) -> str:
     if given:
         return given
@@ -92,6 +110,7 @@ def _lines(path: Path, encoding: str) -> Iterator[str]:
         raise InputError(f"The file is not in the encoding {encoding!r}. Check --encoding.") from None
 
 
+@lacking()
 def read_text(path: Path) -> str:
     return "".join(_lines(path, encoding_of(path)))
 

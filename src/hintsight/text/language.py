@@ -25,10 +25,10 @@ def is_foreign(text: str) -> bool:
     text = _LINK.sub(" ", unicodedata.normalize("NFKC", text)).lower()
     words = re.findall(r"[^\W\d_]+", text)
     letters = "".join(word for word in words if len(word) > 1 or _is_ideograph(word))  # lone letters are often faces
+    if sum(not (own.isascii() or "LATIN" in unicodedata.name(own, "")) for own in letters) > len(letters) / 2:
+        return True
     if not letters or sum(word in _ENGLISH_WORDS for word in words) >= _ENGLISH_SHARE * len(words):
         return False
-    if sum(not unicodedata.name(letter, "").startswith("LATIN") for letter in letters) > len(letters) / 2:
-        return True
     ranked = load_language_identifier().rank(text)
     if len(words) <= _FEW_WORDS and letters.isascii():
         return bool(dict(ranked)["en"] < _LEAST_ENGLISH_IN_FEW_WORDS)

@@ -45,4 +45,5 @@ def fingerprint(text: str) -> str:
 
 def _spell_stars(stars: re.Match[str]) -> str:
     count = len(re.findall("[★⭐🌟]", stars[0]))
-    return f" {count} out of 5 stars " if "☆" in stars[0] or 1 < count <= 5 else " (star) "
+    fewest = 5 if "🌟" in stars[0] else 2  # a few glowing ones are praise, not a low rating
+    return f" {count} out of 5 stars " if "☆" in stars[0] or fewest <= count <= 5 else " (star) "

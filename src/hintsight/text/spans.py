@@ -57,7 +57,12 @@ def _whole_words(review: str, words: re.Pattern[str]) -> Iterator[Span]:
 
 def is_inside_word(text: str, position: int) -> bool:
     pair = text[max(position - 1, 0) : position + 1]
-    return len(pair) == 2 and all(_SPACED_LETTER.match(c) or unicodedata.category(c)[0] == "M" for c in pair)
+    return len(pair) == 2 and all(_SPACED_LETTER.match(own) or _is_accent(own) for own in pair)
+
+
+def _is_accent(character: str) -> bool:
+    """The marks that end an emoji are none."""
+    return unicodedata.category(character)[0] == "M" and character not in "\ufe0e\ufe0f\u20e3"
 
 
 @lru_cache(maxsize=16)  # a long review is split once, not once for each of its targets

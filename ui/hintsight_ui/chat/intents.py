@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 from hintsight.text.spans import split_sentences
+from hintsight.text.words import is_negated
 from hintsight_ui.chat import phrases
 from hintsight_ui.chat.phrases import VOCABULARY, words_of
 
@@ -117,7 +118,9 @@ def _about(said: str) -> Intent | None:
 def _of_the_file(said: str) -> Intent:
     rest = re.sub(r"\b(?:in|from|of|about|for) +FILE|FILE", "", phrases.FILE.sub("FILE", said))
     topic = phrases.FILE_TOPIC.search(rest)
-    label = next((label for label, pattern in phrases.FILE_LABELS.items() if pattern.search(said)), None)
+    asked = rest[: topic.start()] if topic else rest  # "happy hour" asks for no label
+    labels = [label for label, pattern in phrases.FILE_LABELS.items() if pattern.search(asked)]
+    label = labels[0] if len(labels) == 1 and not is_negated(asked) else None
     return Intent("file", topics=_topics(topic[1]) if topic else [], label=label)
 
 

@@ -12,6 +12,7 @@ from hintsight.findings import ABSENT, CORRECTED, Evidence, Finding, Hop, Usage
 from hintsight.orchestrator.tasks import Task, unanswered
 from hintsight.progress import Watcher
 from hintsight.text.spans import Span
+from hintsight.text.words import content_words
 from hintsight_eval.comparison import Side, compare
 from hintsight_ui import wording
 from hintsight_ui.chat.thread import CitedRow, Permission, Thread, Turn
@@ -106,9 +107,11 @@ class Tools:
             raise InputError("No file has been analysed. Do that under Files, and then ask again.")
         if reader and reader not in file.shared_with:
             raise AskFirstError(Permission(models=[reader], scope="file"))
+        words = words if content_words(words) else ""  # "for me" names nothing
         counts, hits = file.table.sample(_CITED_ROWS, words, polarity)
         found = ", ".join(f"{count:,} {label}" for label, count in counts.most_common()) or "none"
-        text = f"Findings {f'about “{words}” ' if words else ''}in {file.upload.name}: {found}."
+        kind = f"{polarity.capitalize()} findings" if polarity else "Findings"
+        text = f"{kind} {f'about “{words}” ' if words else ''}in {file.upload.name}: {found}."
         if not words and (themes := file.table.tally()[1].ranked()[:_NAMED_THEMES]):
             tallies = (f"{name} ({theme.unhappy:,} unhappy, {theme.happy:,} happy)" for name, theme in themes)
             text += f" Themes, by unhappy reviews: {', '.join(tallies)}."

@@ -1,5 +1,6 @@
 """`hintsight ask`."""
 
+import io
 import sys
 from typing import Annotated
 
@@ -37,6 +38,8 @@ def ask(
         raise InputError("Give one --start for each --target, or none.")
     targets = [{"target": name, "start": start[i] if start else None} for i, name in enumerate(names)]
     analyzer = Analyzer(**options.for_analyzer(context))
+    if text == "-" and isinstance(sys.stdin, io.TextIOWrapper) and not sys.stdin.isatty():
+        sys.stdin.reconfigure(encoding="utf-8-sig")  # Windows would take its own code page, and garble it unseen
     try:
         review = sys.stdin.read(limits.REVIEW_CHARACTERS + 1) if text == "-" else text
     except UnicodeDecodeError as error:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-_CLEAR = "Delete stored findings, API replies and uploads. Examples and conversations stay."
+_CLEAR = "Delete stored findings, API replies, uploads and unfinished evaluations. Examples and conversations stay."
 
 
 def store(
@@ -22,8 +22,9 @@ def store(
     if clear:
         results.clear()
         answers.clear()
-        for uploads in (settings.home / "uploads", *settings.home.glob("visitors/*/uploads")):
-            shutil.rmtree(uploads, ignore_errors=True)
+        for home in (settings.home, *settings.home.glob("visitors/*")):
+            for folder in ("uploads", "runs/unfinished"):
+                shutil.rmtree(home / folder, ignore_errors=True)
     folders = {"Run logs of eval": settings.home / "runs", "Models of aep-domains": settings.home / "folds"}
     folders |= {"Uploads": settings.home / "uploads", "All that visitors have": settings.home / "visitors"}
     folders["Converted models and data sets"] = settings.cache

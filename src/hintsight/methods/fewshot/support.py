@@ -10,6 +10,8 @@ from hintsight.text.spans import Span, find_mentions
 
 _PASSAGE_CHARACTERS = 200
 _MOST_WORDS = 8
+# More than the encoder reads at once.
+_OPENING_CHARACTERS = 1000
 
 
 class Place(NamedTuple):
@@ -39,8 +41,10 @@ def word_vectors(read: Callable[[Sequence[str]], list[Reading]], places: Sequenc
     spelt = [
         (own.review, spans)
         if (spans := own.spans)
-        else (f"{own.target}: {own.review}", [Span(0, len(own.target or ""))])
+        else (f"{own.target}: {own.review[:_OPENING_CHARACTERS]}", [Span(0, len(own.target or ""))])
         for own in places
     ]
-    found = [reading.of(spans) for reading, (_, spans) in zip(read([text for text, _ in spelt]), spelt, strict=True)]
+    texts = list(dict.fromkeys(text for text, _ in spelt))
+    readings = dict(zip(texts, read(texts), strict=True))
+    found = [readings[text].of(spans) for text, spans in spelt]
     return [own if 0 < len(own) <= _MOST_WORDS else own.sum(0, keepdims=True) / max(len(own), 1) for own in found]

@@ -11,6 +11,7 @@ from hintsight import InputError
 from hintsight.bulk.ledger import review_of
 from hintsight.reviews import check_review
 from hintsight.tables import read_table
+from hintsight.tables.reading import lacking
 from hintsight_eval.comparison import Comparison, compare
 from hintsight_ui import wording
 from hintsight_ui.service.host import Host
@@ -65,7 +66,8 @@ def _prepare(
         reviews: list[Any] = typed
         scope = ""
         if upload:
-            table = read_table(upload.path, (column or "").strip() or None)
+            with lacking("--sheet", "--encoding"):
+                table = read_table(upload.path, (column or "").strip() or None)
             asked = [review_of(table, record) for record in table.records.spread(min(int(rows), _MOST_ROWS))]
             reviews = [own for own in asked if not isinstance(own, str)]
             scope = f"That is in {len(reviews):,} of the {len(table.records):,} rows of {upload.name}."
