@@ -19,7 +19,8 @@ from hintsight.training.aep import run
 from hintsight.training.aep.features import Cooccurrence
 from hintsight.training.aep.presets import PRESETS
 from hintsight.training.aep.scoring import Sample, most_fluent, rescored
-from hintsight_eval.folds import domain_rows, sources_without
+from hintsight.training.aep.sources import Sources
+from hintsight_eval.folds import all_rows, domain_rows, sources_without
 
 
 def question(text, target):
@@ -54,6 +55,15 @@ def test_rescoring_keeps_only_a_prompt_above_the_threshold(own, kept):
     model.classify = lambda queries: [Verdict("negative", {"negative": chance(query.prompt)}) for query in queries]
     sample = Sample(Row("Bad lid", "lid", 4, "negative"), question("Bad lid", "lid"), ["bad"])
     assert rescored([sample], model, "separate", 0.98) == [kept]
+
+
+def test_a_label_that_one_domain_has_can_be_drawn_as_often_as_the_others():
+    def rows(*labels):
+        return [Row(f"{label} {number}", None, None, label) for label in labels for number in range(50)]
+
+    sources = Sources({"a": rows("positive", "negative", "neutral"), "b": rows("positive", "negative")}, [])
+    neutrals = [sum(row.label == "neutral" for _, row in sources.draw(60, 0, even)) for even in (False, True)]
+    assert neutrals == [12, 20]
 
 
 def test_an_adapter_of_lower_rank_keeps_its_strongest_directions():
@@ -124,7 +134,8 @@ def test_the_domains_follow_the_subset_rule_and_a_fold_sees_no_test_sentence(sha
     names = ("semeval14-restaurant", "semeval14-laptop", "device", "service", "sentihood")
     domains = {name: domain_rows(name, shared / "data") for name in names}
     assert [len(rows) for rows in domains.values()] == [1289, 1170, 964, 1681, 1414]
-    sources = sources_without("service", domains, tests := sentences_in_test_sets(shared / "data"))
+    whole = {name: all_rows(name, shared / "data") for name in names}
+    sources = sources_without("service", whole, tests := sentences_in_test_sets(shared / "data"))
     used = {fingerprint(row.text) for rows in (*sources.domains.values(), sources.dev) for row in rows}
     assert used and not used & (tests | {fingerprint(row.text) for row in domains["service"]})
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from hintsight.analyzer import Analyzer
 from hintsight.corpora.catalog import SPLITS, catalog, load_split, sentences_in_test_sets
 from hintsight.corpora.formats import sentences_with_one_opinion
-from hintsight.corpora.rows import Row, is_dev
+from hintsight.corpora.rows import Row, is_dev, sample_rows
 from hintsight.errors import InputError
 from hintsight.models.aep import load_aep
 from hintsight.models.devices import choose_device
@@ -25,6 +25,7 @@ from hintsight_eval.suite import Selection, Suite, make_exam
 
 # SentiHood's four commonest aspects. With them, its count comes closest to the paper's.
 _LOCATION_ASPECTS = ("general", "price", "safety", "transit-location")
+_DEV_ROWS = 300
 
 
 def run_folds(suite: Suite, selection: Selection, home: Path, logs: Path, device: str, seed: int) -> list[Run]:
@@ -32,21 +33,29 @@ def run_folds(suite: Suite, selection: Selection, home: Path, logs: Path, device
     if selection.split != "test" or len(suite.parts) < 2 or not all(part.data for part in suite.parts):
         raise InputError("aep-domains takes two or more named data sets, each as a whole. Leave out --split.")
     parts = suite.chosen(selection.parts)
-    domains = {part.name: domain_rows(part.data or "", selection.data_dir) for part in suite.parts}
+    read = all_rows if suite.sources == "all" else domain_rows
+    domains = {part.name: read(part.data or "", selection.data_dir) for part in suite.parts}
     tests, runs = sentences_in_test_sets(selection.data_dir), []
     for part in parts:
-        training = AepRun(sources_without(part.name, domains, tests), PRESETS[suite.preset], home, device, seed)
+        sources = sources_without(part.name, domains, tests)
+        if suite.sources == "all":
+            sources = replace(sources, dev=sample_rows(sources.dev, _DEV_ROWS))
+        training = AepRun(sources, PRESETS[suite.preset], home, device, seed)
         training = replace(training, folder=home / f"{fingerprint(part.name)}-{training.identity[:12]}")
-        exam = make_exam(part, domains[part.name], part.labels or catalog()[part.data or ""].labels, selection)
+        asked = domain_rows(part.data or "", selection.data_dir)
+        exam = make_exam(part, asked, part.labels or catalog()[part.data or ""].labels, selection)
         for model, method in _contenders(training):
             runs.append(run_exam(exam, Analyzer(model, method, labels=exam.labels, fallback=False), seed, logs))
     return runs
 
 
+def all_rows(name: str, data_dir: Path | None) -> list[Row]:
+    return [row for split in SPLITS for row in load_split(name, split, data_dir)]
+
+
 def domain_rows(name: str, data_dir: Path | None) -> list[Row]:
     """All splits pooled, keeping the sentences that have exactly one target."""
-    rows = [row for split in SPLITS for row in load_split(name, split, data_dir)]
-    data_set = catalog()[name]
+    rows, data_set = all_rows(name, data_dir), catalog()[name]
     if data_set.format == "sentihood":
         files = [data_set.read_file(split, data_dir) for split in SPLITS]
         single = set().union(*(sentences_with_one_opinion(file, _LOCATION_ASPECTS) for file in files))

@@ -43,11 +43,12 @@ class Part(BaseModel):
 
 
 class Suite(BaseModel):
-    """`protocol` says what is done with the parts. `preset` is how `aep-domains` trains."""
+    """`protocol` says what is done with the parts. `preset` and `sources` are for `aep-domains`."""
 
     description: str = ""
     protocol: Literal["judging", "aep-domains", "discovery", "few-shot"] = "judging"
     preset: Literal["light", "lora", "paper"] = "lora"
+    sources: Literal["one-target", "all"] = "one-target"
     parts: list[Part]
 
     def chosen(self, names: Sequence[str]) -> list[Part]:

@@ -28,6 +28,7 @@ class Preset:
     options: AepOptions = field(default_factory=AepOptions)
     # Out of the `repr`, which is part of an unfinished run's identity.
     generator_start: str | None = field(default=None, repr=False)
+    even_labels: bool = field(default=False, repr=False)
 
 
 PRESETS = {
@@ -57,6 +58,7 @@ PRESETS["light"] = replace(
     generator_start="hf:google/flan-t5-small",
     generator=Tuning(1, 4e-3),
     retraining=Tuning(1, 3e-5),
-    rescored_rows=256,
+    rescored_rows=200,
+    even_labels=True,
     most_repeats=1,
 )

@@ -84,7 +84,8 @@ class AepRun:
     @cached_property
     def _samples(self) -> tuple[list[Sample], list[Sample]]:
         """Steps 1 to 3, for the training rows and the dev rows."""
-        drawn = [*self.sources.draw(self.preset.rows, self.seed), *(("dev", row) for row in self.sources.dev)]
+        drawn = self.sources.draw(self.preset.rows, self.seed, self.preset.even_labels)
+        drawn += [("dev", row) for row in self.sources.dev]
         questions = [question_for(self._wording, row) for _, row in drawn]
 
         def features() -> list[list[str]]:

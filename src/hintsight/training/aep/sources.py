@@ -16,14 +16,25 @@ class Sources:
     domains: Mapping[str, Sequence[Row]]
     dev: Sequence[Row]
 
-    def draw(self, count: int | None, seed: int) -> list[tuple[str, Row]]:
-        """Rows with their domains, in random order. Each domain and label gives a row in turn, so rare ones stay."""
+    def draw(self, count: int | None, seed: int, even_labels: bool = False) -> list[tuple[str, Row]]:
+        """Rows with their domains, in random order. Each domain and label gives a row in turn, so rare ones stay.
+
+        With `even_labels`, a label that few domains have gets as many turns as any other.
+        """
         rng, cells = random.Random(seed), defaultdict(list)
         for name, rows in self.domains.items():
             for row in rng.sample(rows, len(rows)):
                 cells[name, row.label].append((name, row))
-        drawn = [pair for turn in zip_longest(*cells.values()) for pair in turn if pair][:count]
+        pools = list(cells.values())
+        if even_labels:
+            labels = dict.fromkeys(label for _, label in cells)
+            pools = [_in_turn([own for key, own in cells.items() if key[1] == label]) for label in labels]
+        drawn = _in_turn(pools)[:count]
         return rng.sample(drawn, len(drawn))
+
+
+def _in_turn(pools: Sequence[list[tuple[str, Row]]]) -> list[tuple[str, Row]]:
+    return [pair for turn in zip_longest(*pools) for pair in turn if pair]
 
 
 def own_sources(domains: Mapping[str, Sequence[Row]], dev: Sequence[Row] | None = None) -> Sources:
