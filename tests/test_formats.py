@@ -1,6 +1,7 @@
 """Workbooks, JSON, Parquet and plain text, as people save them."""
 
 import json
+import zipfile
 from datetime import date, datetime
 
 import pyarrow
@@ -44,6 +45,20 @@ def test_a_workbook_keeps_its_values_wherever_the_table_sits(tmp_path, corner, a
         corner[0] + len(above) + 2,
         {"ID": "007", "Review": REVIEWS[0], "Stars": 4, "Day": date(2026, 5, 1)},
     )
+
+
+def test_an_opendocument_sheet_is_read_like_a_workbook(tmp_path):
+    def row(text):
+        lines = "".join(f"<text:p>{line}</text:p>" for line in text.split("\n"))
+        cell = f'<table:table-cell office:value-type="string">{lines}</table:table-cell>'
+        return f"<table:table-row>{cell}</table:table-row>"
+
+    sheet = f'<table:table table:name="Data">{"".join(map(row, ["Review", *REVIEWS]))}</table:table>'
+    with zipfile.ZipFile(path := tmp_path / "a.ods", "w") as file:
+        file.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        file.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        file.writestr("content.xml", f"<office:spreadsheet>{sheet}</office:spreadsheet>")
+    assert texts(path) == REVIEWS
 
 
 def test_neither_notes_nor_a_title_block_nor_a_category_is_taken_for_the_reviews(tmp_path):

@@ -230,18 +230,21 @@ def test_a_file_job_shows_progress_outlives_its_page_and_can_be_cancelled(page, 
     (path := tmp_path / "long.csv").write_text("text,target\n" + "".join(f"A good lid {n}.,lid\n" for n in range(500)))
     cancelled = threading.Event()
     server.script = lambda body: (len(server.bodies) < 40 or cancelled.wait(120)) and sensible(body)
-    host = make_host(server.model)
+    host = make_host("local", server.model)
     visit(page, url := serve(host), "Files")
+    pick(page, "Model and method", f"{server.model} · auto")
     upload(page, path)
     expect(page.locator("#estimate")).to_contain_text("requests")
     page.get_by_label(f"Send it to {server.model}").check()
     press(page, "Analyse the file")
     expect(page.locator("#files-status")).to_contain_text(re.compile(r"Analysing: [1-9]\d* of 500"))
     visit(page, url, "Files")
+    expect(page.locator("#header")).to_contain_text("Files sends text to")
     press(page, "Cancel")
     expect(page.locator("#files-status")).to_contain_text("Stopping")
     cancelled.set()
     expect(page.locator("#files-status")).to_contain_text("Cancelled")
+    expect(page.locator("#header")).not_to_contain_text("Files sends text to")
     assert len(server.bodies) < 500
 
 

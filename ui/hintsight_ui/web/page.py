@@ -55,6 +55,8 @@ def build_page(host: Host, shared: bool) -> Any:
         controls = [settings.model, settings.method, *(runner.picker for runner in runners.values())]
         changes = [page.load, *(control.change for control in controls)]
         gr.on(changes, where_text_goes, controls, header, trigger_mode="always_last", **QUIETLY)
+        for event in (own for runner in runners.values() for own in runner.following):
+            event.then(where_text_goes, controls, header, **QUIETLY)
         # Gradio's page misses an event that joins just as its stream closes, until another event opens a new one.
         gr.Timer(_SECONDS_BETWEEN_NUDGES).tick(lambda: None, trigger_mode="multiple", **QUIETLY)
     page.max_threads, page.state_session_capacity = _EVENTS_IN_ALL, _PAGES_KEPT

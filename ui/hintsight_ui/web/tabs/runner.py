@@ -27,6 +27,8 @@ class Runner:
     def __init__(self, host: Host, settings: SettingsTab, kind: str, label: str, picked: str | list[str]) -> None:
         self._host, self._settings, self._kind = host, settings, kind
         self._contenders = host.offer.contenders()
+        # The events that end when a job does.
+        self.following: list[Any] = []
         several = isinstance(picked, list)
         self.picker = gr.Dropdown(
             list(self._contenders),
@@ -81,6 +83,7 @@ class Runner:
                 self._follow, None, [self._status, self._start, self._cancel], concurrency_limit=None, **QUIETLY
             )
             followed.then(telling_errors(show), None, outputs, **QUIETLY)
+            self.following.append(followed)
         self._cancel.click(self._stop, **QUIETLY)
 
     def result(self, visitor: Visitor) -> Any:
