@@ -7,13 +7,16 @@ import pytest
 import torch
 
 from fakes import SMALL_T5, ScriptedModel, python
-from hintsight import InputError
+from hintsight import Analyzer, InputError
 from hintsight.corpora.rows import Row
 from hintsight.findings import POLARITIES
+from hintsight.text.normalise import fingerprint
 from hintsight.training.calibration import fit_calibration
+from hintsight.training.distilling import labelled_by
 from hintsight.training.int8 import Int8Linear
 from hintsight.training.lessons import draw_lessons
 from hintsight.training.loop import Plan, fit
+from hintsight.training.mix import Mix
 
 
 class Climb:
@@ -93,6 +96,7 @@ def test_a_users_file_becomes_a_model_that_learnt_from_it(cli, tmp_path, options
     assert "is not empty" in cli(*command).err
 
 
+@pytest.mark.skipif(not torch.cpu._is_avx2_supported(), reason="training uses int8 only on a CPU with AVX2")
 def test_int8_layers_give_the_gradient_of_the_exact_ones():
     torch.manual_seed(0)
     exact, inputs, wanted = torch.nn.Linear(64, 48, bias=False), torch.randn(3, 5, 64), torch.randn(3, 5, 48)
@@ -104,3 +108,18 @@ def test_int8_layers_give_the_gradient_of_the_exact_ones():
         outcomes.append((output.detach(), given.grad))
     for expected, found in zip(*outcomes, strict=True):
         assert ((found - expected).norm(dim=-1) / expected.norm(dim=-1)).max() < 0.02
+
+
+def test_a_teacher_labels_the_targets_of_sentences_that_are_not_barred(shelf):
+    reviews = ["The battery is really bad. The screen is very good.", "Good!", "The battery is really bad."]
+    teacher = Analyzer(ScriptedModel(), "direct", fallback=False, shelf=shelf)
+    rows = labelled_by(teacher, reviews, barred={fingerprint("the screen is very good")})
+    assert [(row.text, row.target, row.start, row.label) for row in rows] == [(reviews[2], "battery", 4, "negative")]
+    with pytest.raises(InputError, match="No target"):
+        labelled_by(Analyzer(ScriptedModel(sure=0.5), "direct", fallback=False, shelf=shelf), reviews, set())
+
+
+def test_distilled_rows_are_two_thirds_of_an_epoch():
+    old, new = ([Row(f"{kind} {n}", None, None, "positive") for n in range(40)] for kind in ("old", "new"))
+    rows = Mix({"one": (old[:20], 300), "other": (old[20:], 100)}, []).around(new).schedule(1, seed=0)
+    assert (len(rows), set(rows) >= set(new), len(set(rows) & set(old[20:]))) == (60, True, 5)

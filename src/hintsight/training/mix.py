@@ -48,6 +48,12 @@ class Mix:
         rng.shuffle(rows)
         return [_vary(row, rng.choice(rows), rng) for row in rows]
 
+    def around(self, distilled: list[Row]) -> "Mix":
+        """An epoch becomes these rows, and half as many of the others, so that what those taught stays."""
+        share = len(distilled) / 2 / sum(draws for _, draws in self.sources.values())
+        fewer = {name: (pool, round(draws * share)) for name, (pool, draws) in self.sources.items()}
+        return Mix(fewer | {"model-labelled": (distilled, len(distilled))}, self.dev)
+
 
 def public_mix(data_dir: Path | None) -> Mix:
     tests = sentences_in_test_sets(data_dir)

@@ -9,7 +9,7 @@ from hintsight_ui.cli import options
 
 app = Typer(help="Train a model.", no_args_is_help=True, rich_markup_mode=None)
 
-_START = "The model to start from.  [default: local for a file, hf:google/flan-t5-base for the public mix]"
+_START = "The model to start from.  [default: local with a file or --unlabelled, else hf:google/flan-t5-base]"
 _PRESET = (
     "shipped (LoRA; the classifier starts from local), lora (both start from Flan-T5-base), "
     "light (a small generator) or paper (T5-base in full)."
@@ -27,6 +27,7 @@ def thor(
     output: _Output,
     file: Annotated[Path | None, Argument(help="Your labelled file. Without it: the shipped model's mix.")] = None,
     dev: _Dev = None,
+    unlabelled: Annotated[Path | None, Option(help="Also learn what local-large says of these reviews.")] = None,
     model: Annotated[str | None, Option(help=_START)] = None,
     epochs: Annotated[float, Option(min=0, max=1000)] = 3,
     learning_rate: Annotated[float | None, Option(min=0)] = None,
@@ -40,6 +41,7 @@ def thor(
     seed: options.Seed = 0,
 ) -> None:
     """Train the three-hop reasoner. The same command resumes a stopped run."""
+    from hintsight.corpora.catalog import sentences_in_test_sets
     from hintsight.corpora.own import read_labelled
     from hintsight.progress import notify
     from hintsight.training.mix import own_mix, public_mix
@@ -47,10 +49,15 @@ def thor(
     _check_dev(dev, bool(file))
     mix = own_mix(read_labelled(file), read_labelled(dev) if dev else None) if file else public_mix(data_dir)
 
+    from hintsight.training.distilling import with_distilled
+    from hintsight.training.loop import check_folder
     from hintsight.training.thor import Recipe, train_thor
 
+    if unlabelled:
+        check_folder(output)  # before the minutes that labelling takes
+        mix = with_distilled(mix, unlabelled, set() if file else sentences_in_test_sets(data_dir), device)
     recipe = Recipe(epochs, learning_rate, batch_size, full, revising, seed, rank, encoder_layers)
-    train_thor(mix, model or ("local" if file else "hf:google/flan-t5-base"), output, recipe, device)
+    train_thor(mix, model or ("local" if file or unlabelled else "hf:google/flan-t5-base"), output, recipe, device)
     notify(f"Done. Use it with: --model {output}")
 
 
