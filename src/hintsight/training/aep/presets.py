@@ -52,7 +52,7 @@ PRESETS = {
 }
 # The classifier starts from what `local` has learnt, so it needs a gentler rate and no repeats.
 PRESETS["shipped"] = replace(PRESETS["lora"], classifier_start="local", classifier=Tuning(1, 4e-4), most_repeats=1)
-# Five folds in under two hours on two cores. A small T5 is enough to put three words into a template.
+# Five folds in about two hours on one core. A small T5 is enough to put three words into a template.
 PRESETS["light"] = replace(
     PRESETS["lora"],
     generator_start="hf:google/flan-t5-small",
