@@ -12,6 +12,7 @@ from pydantic import SecretStr
 from hintsight import limits
 from hintsight.errors import InputError, ModelError, OutOfMemoryError
 from hintsight.findings import POLARITIES, Finding, Hop, Result
+from hintsight.methods.chains import aep
 from hintsight.models.encoder import TokenEncoder
 from hintsight.models.guards import Budget
 from hintsight.models.load import load_model
@@ -98,7 +99,7 @@ class Analyzer:
         load_language_identifier()
         for standby in self.team.standbys[:1] if self.method in ("thor", "auto") else ():
             with suppress(ModelError):
-                standby()
+                aep(standby(), 1)  # making its chain imports scikit-learn, which takes longer than an answer
 
     def analyze(
         self,
