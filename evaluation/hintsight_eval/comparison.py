@@ -3,10 +3,10 @@
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import batched
 from typing import NamedTuple
 
 from hintsight.analyzer import Analyzer
-from hintsight.batches import batches
 from hintsight.errors import HintsightError
 from hintsight.findings import Finding, Usage
 from hintsight.orchestrator.tasks import Task
@@ -78,7 +78,7 @@ def _ask(name: str, make: Callable[[], Analyzer], tasks: Sequence[Task]) -> Side
         analyzer = make()
         analyzer.load()
         with progress(name, len(tasks)) as advance:
-            for batch in batches(tasks, _TASKS_AT_ONCE):
+            for batch in batched(tasks, _TASKS_AT_ONCE):
                 started = time.perf_counter()
                 side.findings += analyzer.judge(batch)
                 side.seconds += time.perf_counter() - started

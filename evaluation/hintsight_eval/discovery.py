@@ -2,10 +2,10 @@
 
 import time
 from collections.abc import Sequence
+from itertools import batched
 from typing import Any
 
 from hintsight.analyzer import Analyzer
-from hintsight.batches import batches
 from hintsight.corpora.tagged import Tagged
 from hintsight.progress import progress
 from hintsight.scoring import match_scores
@@ -19,7 +19,7 @@ def run_discovery(name: str, texts: Sequence[Tagged], analyzer: Analyzer) -> dic
     analyzer.analyze(texts[0].text)  # loading is not timed
     found, started = [], time.perf_counter()
     with progress(f"{name}: {analyzer.model_name} {analyzer.method}", len(texts)) as advance:
-        for batch in batches(texts, _TEXTS_AT_ONCE):
+        for batch in batched(texts, _TEXTS_AT_ONCE):
             results = analyzer.analyze_many([own.text for own in batch])
             found += [{(f.start, f.end): f.polarity for f in result.findings if f.target} for result in results]
             advance(len(results))

@@ -86,7 +86,7 @@ def read_run(path: Path) -> Run:
         raise InputError(f"Cannot read {path} ({error.strerror}). Check the path.") from None
     except InputError:
         raise
-    except (ValueError, LookupError, TypeError):
+    except ValueError, LookupError, TypeError:
         raise InputError(f"{path} is damaged or not a run log. Name a file that hintsight eval wrote.") from None
 
 

@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from importlib.metadata import version
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
 from hintsight.analyzer import Analyzer
-from hintsight.batches import batches
 from hintsight.errors import InputError
 from hintsight.files import replacing
 from hintsight.progress import notify, progress
@@ -46,7 +46,7 @@ def run_exam(exam: Exam, analyzer: Analyzer, seed: int, folder: Path) -> Run:
         alone, size = 0 if kept else _ASKED_ALONE, _REMOTE_BATCH if analyzer.remote else _BATCH
         title = f"{exam.name}: {model.name} {analyzer.method}"
         with progress(title, header.rows, len(kept)) as advance:
-            for batch in (*batches(left[:alone], 1), *batches(left[alone:], size)):
+            for batch in (*batched(left[:alone], 1), *batched(left[alone:], size)):
                 append_lines(log, _ask(exam, analyzer, batch))
                 advance(len(batch))
         return read_run(log.rename(finished_path(header, folder)))

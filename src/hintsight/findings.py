@@ -41,7 +41,7 @@ class Usage(BaseModel):
     output_tokens: int = 0
     cost: float | None = 0.0
 
-    def __add__(self, other: Self) -> "Usage":
+    def __add__(self, other: Self) -> Usage:
         return Usage(
             requests=self.requests + other.requests,
             replayed=self.replayed + other.replayed,
@@ -114,7 +114,7 @@ class Finding(BaseModel):
     usage: Usage = Usage()
     hops: list[Hop] = []
     probabilities: dict[str, float] | None = None
-    second_opinion: "Finding | None" = None
+    second_opinion: Finding | None = None
     examples: list[Neighbour] = []
     # The model that was asked for gave no answer, so a later run should ask it again.
     provisional: bool = False
@@ -130,7 +130,7 @@ class Finding(BaseModel):
         """Whether the votes on the label differed."""
         return bool(self.hops) and len(self.hops[-1].candidates) > 1
 
-    def changed(self, **fields: Any) -> "Finding":
+    def changed(self, **fields: Any) -> Finding:
         return self.model_copy(update=fields)
 
 

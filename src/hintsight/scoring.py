@@ -82,7 +82,7 @@ class Sheet:
         sums = stats.binned_statistic(confidence, [confidence * weight, right * weight, weight], "sum", _BINS, (0, 1))
         return [Bin(sure / size, hits / size, size / weight.sum()) for sure, hits, size in sums.statistic.T if size]
 
-    def against(self, other: "Sheet") -> dict[str, Any]:
+    def against(self, other: Sheet) -> dict[str, Any]:
         """Our macro-F1 less the other's, on the same rows. The test swaps the runs' answers by sentence."""
         counts = np.concatenate([self._counts_by_sentence(), other._counts_by_sentence()])
         size = len(counts) // 2

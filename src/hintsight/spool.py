@@ -7,17 +7,15 @@ import weakref
 from collections.abc import Callable, Iterable, Iterator
 from datetime import date, datetime, time, timedelta
 from itertools import islice
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 # No file's own keys can clash with this one, since JSON and spreadsheets do not keep half a character.
 _KIND = "\udc00"
 _TIMES: dict[str, Any] = {"datetime": datetime, "date": date, "time": time}
 _BYTES_AT_ONCE = 1 << 16
 
-Item = TypeVar("Item")
 
-
-class Spool(Generic[Item]):
+class Spool[Item]:
     """Items are tuples of JSON values, dates and times. `rebuild` makes one again from its parts."""
 
     def __init__(self, items: Iterable[Any], rebuild: Callable[..., Item]) -> None:

@@ -26,7 +26,7 @@ def name_of(finding: Finding) -> str:
     return finding.target or WHOLE_REVIEW
 
 
-def name_of_task(task: "Task") -> str:
+def name_of_task(task: Task) -> str:
     return task.target or (shortened(task.review[slice(*task.sentence)], 60) if task.sentence else WHOLE_REVIEW)
 
 

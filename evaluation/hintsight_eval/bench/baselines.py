@@ -3,9 +3,9 @@
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
+from itertools import batched
 from pathlib import Path
 
-from hintsight.batches import batches
 from hintsight.corpora.rows import Row
 from hintsight.models.weights import plain_weights
 from hintsight.settings import load_settings
@@ -32,7 +32,7 @@ def plain_generate(name: str) -> Generate:
     network, tokenizer = load_t5(base), AutoTokenizer.from_pretrained(base)
 
     def generate(prompts: list[str]) -> list[str]:
-        inputs = [tokenizer(batch, padding=True, return_tensors="pt") for batch in batches(prompts, _BATCH)]
+        inputs = [tokenizer(batch, padding=True, return_tensors="pt") for batch in batched(prompts, _BATCH)]
         outputs = [ids for batch in inputs for ids in network.generate(**batch, max_new_tokens=_NEW_TOKENS)]
         return [tokenizer.decode(ids, skip_special_tokens=True) for ids in outputs]
 

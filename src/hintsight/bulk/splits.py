@@ -105,6 +105,6 @@ def _named_month(value: str) -> str | None:
     """Read under two defaults, to tell what the value says from what the parser fills in."""
     try:
         first, second = (parser.parse(value, default=datetime(n, n, n), ignoretz=True) for n in (1, 2))
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None
     return f"{first.year}-{first.month:02}" if (first.year, first.month) == (second.year, second.month) else None

@@ -5,6 +5,7 @@ import tomllib
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import batched
 from pathlib import Path
 from typing import Self
 
@@ -12,7 +13,6 @@ import numpy as np
 import tomlkit
 from pydantic import BaseModel, ValidationError
 
-from hintsight.batches import batches
 from hintsight.bulk.ledger import Fields
 from hintsight.errors import InputError, ModelError
 from hintsight.files import replacing
@@ -94,7 +94,7 @@ class ThemeBook:
         known = embedder.embed(leaders)
         known[[term == OVERALL or self._themes[term] == OTHER for term in leaders]] = 0  # these attract nothing
         vectors = np.vstack([known, np.zeros((_MOST_NEW_THEMES, known.shape[1]), known.dtype)])
-        for batch in batches(new, _TERMS_AT_ONCE):
+        for batch in batched(new, _TERMS_AT_ONCE):
             for term, vector in zip(batch, embedder.embed(batch), strict=True):
                 likeness = vectors[: len(leaders)] @ vector
                 if likeness.max() >= _ALIKE:

@@ -7,7 +7,6 @@ import urllib.request
 from collections.abc import Callable, Collection, Iterable
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
 
 from pydantic import BaseModel
 
@@ -22,8 +21,6 @@ from hintsight.settings import load_settings
 from hintsight.text.normalise import fingerprint
 
 SPLITS = ("train", "dev", "test")
-
-Item = TypeVar("Item", Row, Tagged)
 
 
 class DataSet(BaseModel):
@@ -61,7 +58,9 @@ def load_tagged(name: str, split: str, data_dir: Path | None = None) -> list[Tag
     return _load(name, split, data_dir, read_tags)
 
 
-def _load(name: str, split: str, data_dir: Path | None, read: Callable[[str, str], Iterable[Item]]) -> list[Item]:
+def _load[Item: (Row, Tagged)](
+    name: str, split: str, data_dir: Path | None, read: Callable[[str, str], Iterable[Item]]
+) -> list[Item]:
     """A set with no dev file of its own gives a fixed tenth of its training sentences to `dev`."""
     if name not in catalog():
         raise InputError(f"Unknown data set {name!r}. Use one of: {', '.join(catalog())}.")

@@ -4,14 +4,12 @@ import hashlib
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any
 
 from hintsight.text.normalise import fingerprint
 from hintsight.text.spans import find_mentions
 
 _DEV_SEED = "hintsight-dev-1"
-
-Drawn = TypeVar("Drawn")
 
 
 @dataclass(frozen=True)
@@ -38,7 +36,7 @@ def is_dev(text: str) -> bool:
     return int.from_bytes(hashlib.sha256(f"{_DEV_SEED}:{fingerprint(text)}".encode()).digest()) % 10 == 0
 
 
-def sample_rows(rows: Sequence[Drawn], count: int, seed: int = 0) -> list[Drawn]:
+def sample_rows[Drawn](rows: Sequence[Drawn], count: int, seed: int = 0) -> list[Drawn]:
     """At most `count` rows, drawn at random and kept in order."""
     return [rows[i] for i in sorted(random.Random(seed).sample(range(len(rows)), min(count, len(rows))))]
 

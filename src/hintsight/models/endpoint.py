@@ -104,7 +104,7 @@ class Endpoint:
             completion = None
         try:
             reply = self._read(completion, bool(tools))
-        except (AttributeError, LookupError, TypeError, ValueError):  # the SDK does not check a reply's shape
+        except AttributeError, LookupError, TypeError, ValueError:  # the SDK does not check a reply's shape
             cause = f"{self.url} did not send a chat completion."
             return Reply(error=f"{cause} Check that the URL ends in /v1.", doom=_OUTAGE)
         self._settle(most, reply.usage.cost)

@@ -4,11 +4,11 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import batched
 
 import numpy as np
 from tokenizers import Tokenizer
 
-from hintsight.batches import batches
 from hintsight.errors import ModelError
 from hintsight.findings import Ballot, Usage
 from hintsight.models.manifest import Calibration
@@ -66,13 +66,13 @@ class LocalModel:
         ]
 
     def sample(self, prompts: Sequence[str], count: int, max_tokens: int) -> list[Generation]:
-        return [own for batch in batches(prompts, _PROMPTS_AT_ONCE) for own in self._sample(batch, count, max_tokens)]
+        return [own for batch in batched(prompts, _PROMPTS_AT_ONCE) for own in self._sample(batch, count, max_tokens)]
 
     def classify(self, queries: Sequence[LabelQuery]) -> list[Verdict]:
         distinct = list({(query.prompt, query.labels): query for query in queries}.values())
         steps = 2 if self.prompts.implicit_words else 1
         verdicts: dict[tuple[str, tuple[str, ...]], Verdict] = {}
-        for batch in batches(distinct, _PROMPTS_AT_ONCE):
+        for batch in batched(distinct, _PROMPTS_AT_ONCE):
             requests = self._requests([query.prompt for query in batch])
             for query, request, answer in zip(
                 batch, requests, self.runtime.decode(requests, steps, steps), strict=True

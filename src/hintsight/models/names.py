@@ -46,7 +46,7 @@ def parse_model_name(name: str) -> ModelName:
         if name and (folder / MANIFEST).is_file():
             made = Manifest.read(folder).kind
             return ModelName("trained" if made == "thor" else made, str(folder))
-    except (OSError, RuntimeError):
+    except OSError, RuntimeError:
         pass
     raise InputError(f"Unknown model {name!r}. Use {_CHOICES}.")
 

@@ -4,9 +4,9 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from itertools import batched
 from typing import NamedTuple
 
-from hintsight.batches import batches
 from hintsight.findings import Ballot, Usage
 from hintsight.models.endpoint import Endpoint, Message, Reply
 from hintsight.models.guards import Breaker, CapReachedError
@@ -55,7 +55,7 @@ class RemoteModel:
                 [Ballot(text=reply.text, error=reply.error) for reply in group],
                 sum((reply.usage for reply in group), Usage()),
             )
-            for group in batches(replies, count)
+            for group in batched(replies, count)
         ]
 
     def classify(self, queries: Sequence[LabelQuery]) -> list[Verdict]:

@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
-from typing import TypeVar
 
 import openai
 from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt, wait_random_exponential
@@ -12,10 +11,8 @@ from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_at
 _LONGEST_WAIT = 120
 _backoff = wait_random_exponential(multiplier=1, min=0.25, max=20)
 
-Answer = TypeVar("Answer")
 
-
-def with_retries(request: Callable[[], Answer], attempts: int) -> Answer:
+def with_retries[Answer](request: Callable[[], Answer], attempts: int) -> Answer:
     retrying = Retrying(
         stop=stop_after_attempt(attempts), wait=_wait, retry=retry_if_exception(_may_pass), reraise=True
     )

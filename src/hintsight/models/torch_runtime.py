@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -16,8 +16,6 @@ from hintsight.progress import before_model
 
 _ENCODER_BATCH_TOKENS = 16_384
 _NO_ROOM = "The GPU is out of memory. Free some, or use --device cpu."
-
-Item = TypeVar("Item")
 
 
 def fastest_dtype(device: str) -> torch.dtype:
@@ -79,7 +77,9 @@ class _Batcher:
     def __init__(self, network: Any, room: int) -> None:
         self.network, self.batch_room = network, room
 
-    def _run(self, work: Callable[[list[Item]], Iterable[Any]], items: Sequence[Item], lengths: list[int]) -> list[Any]:
+    def _run[Item](
+        self, work: Callable[[list[Item]], Iterable[Any]], items: Sequence[Item], lengths: list[int]
+    ) -> list[Any]:
         waiting = sorted(range(len(items)), key=lambda i: -lengths[i])
         done: dict[int, Any] = {}
         while waiting:

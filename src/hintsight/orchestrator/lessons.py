@@ -77,7 +77,7 @@ class Lessons:
         words = reader.words(tasks)
         topics = self.embedder.embed([task.place.passage for task in tasks])
         advice = self._adviser.advise(Points(topics, unit(np.array([own.mean(axis=0) for own in words]))))
-        return list(map(self._counsel, tasks, words, advice))
+        return list(map(self._counsel, tasks, words, advice, strict=True))
 
     def apply(self, reader: Reader, task: Task, finding: Finding, counsel: Counsel, pool: bool) -> Finding:
         """Unless it may `pool`, only an example for this place, or a near twin of it, changes the finding."""

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import batched
 
-from hintsight.batches import batches
 from hintsight.errors import ModelError, OutOfMemoryError
 from hintsight.findings import Finding
 from hintsight.models.protocol import Model
@@ -56,11 +56,11 @@ class Orchestrator:
         targets = list(map(tagger.targets, self._reader.read(texts)))
         if not lessons:
             return self._reader.discover(texts, targets)
-        groups = self._reader.discover(texts, list(map(lessons.with_taught_targets, texts, targets)))
+        groups = self._reader.discover(texts, list(map(lessons.with_taught_targets, texts, targets, strict=True)))
         return list(map(lessons.with_taught_whole, groups))
 
     def judge(self, tasks: Sequence[Task]) -> list[Finding]:
-        return [finding for batch in batches(tasks, _TASKS_AT_ONCE) for finding in self._with_examples(batch)]
+        return [finding for batch in batched(tasks, _TASKS_AT_ONCE) for finding in self._with_examples(batch)]
 
     def _with_examples(self, tasks: Sequence[Task]) -> list[Finding]:
         if not self.lessons:
@@ -96,7 +96,7 @@ class Orchestrator:
         size = _CAPPED_TASKS_AT_ONCE if self.policy.capped and model.remote else _TASKS_AT_ONCE
         try:
             ask = Asker(model(patient=False), method, self.policy.votes, self.policy.labels)
-            return [finding for batch in batches(tasks, size) for finding in ask(batch)]
+            return [finding for batch in batched(tasks, size) for finding in ask(batch)]
         except OutOfMemoryError as error:
             return [unanswered(task, "failed", method, model.name, str(error)) for task in tasks]
 

@@ -36,7 +36,7 @@ class Reader:
 
     def discover(self, texts: Sequence[str], targets: Sequence[Sequence[Span]]) -> list[list[Task]]:
         """Each text's targets, and its sentences that have a view but no target. With neither, the whole review."""
-        nameless = list(map(_sentences_without, texts, targets))
+        nameless = list(map(_sentences_without, texts, targets, strict=True))
         # Each is read alone: beside a sentence with a target, the encoder takes it for background.
         alone = iter(self.read([text[slice(*span)] for text, own in zip(texts, nameless, strict=True) for span in own]))
         groups = []

@@ -3,10 +3,10 @@
 import threading
 from collections.abc import Sequence
 from contextlib import nullcontext
+from itertools import batched
 
 import numpy as np
 
-from hintsight.batches import batches
 from hintsight.methods.fewshot.support import Place, word_vectors
 from hintsight.models.embedder import Embedder
 from hintsight.models.encoder import TokenEncoder
@@ -47,7 +47,7 @@ class Teacher:
         stored = self._store.vectors(self._name, key, after=max(self._embedded, default=0))
         new = [own for own in examples if own.id not in self._embedded and own.id not in stored]
         with progress("Embedding examples", len(new)) if len(new) > _AT_ONCE else nullcontext(int) as advance:
-            for batch in batches(new, _AT_ONCE):
+            for batch in batched(new, _AT_ONCE):
                 places = [Place(own.text, own.target, own.start) for own in batch]
                 pairs = zip(
                     embedder.embed([own.passage for own in places]), word_vectors(encoder.read, places), strict=True

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from hintsight.errors import InputError, ModelError
 from hintsight.methods.chains import METHODS
@@ -21,10 +21,8 @@ ENCODER_METHODS = ("tagger", *EXAMPLE_METHODS)
 ALL_METHODS = (*METHODS, "auto", *ENCODER_METHODS)
 _SECONDS_BEFORE_LOADING_AGAIN = 60
 
-Loaded = TypeVar("Loaded")
 
-
-class Lazy(Generic[Loaded]):
+class Lazy[Loaded]:
     """Safe between threads. A load that failed is not tried again for every batch."""
 
     def __init__(self, name: str, load: Callable[[], Loaded], remote: bool = False) -> None:
@@ -52,7 +50,7 @@ class Shelf:
     def __init__(self) -> None:
         self._models: dict[tuple[Any, ...], Lazy[Any]] = {}
 
-    def model(self, name: str, load: Callable[[], Loaded], *differences: Any) -> Lazy[Loaded]:
+    def model[Loaded](self, name: str, load: Callable[[], Loaded], *differences: Any) -> Lazy[Loaded]:
         return self._models.setdefault((name, *differences), Lazy(name, load))
 
 

@@ -106,7 +106,7 @@ def _lines(path: Path, encoding: str) -> Iterator[str]:
         with path.open(encoding=encoding, newline="") as file:
             yield file.readline().removeprefix("\ufeff")
             yield from file
-    except (LookupError, UnicodeError):
+    except LookupError, UnicodeError:
         raise InputError(f"The file is not in the encoding {encoding!r}. Check --encoding.") from None
 
 

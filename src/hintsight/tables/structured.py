@@ -74,7 +74,7 @@ def _lists_in(content: dict[str, Any]) -> Iterator[tuple[str, list[Any]]]:
 def _parsed(source: str) -> Any:
     try:
         return _JSON.decode(source)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
 
 

@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import batched
 
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from hintsight.batches import batches
 from hintsight.corpora.rows import Row
 from hintsight.findings import ABSENT, POLARITIES
 from hintsight.methods.chains import run_chain
@@ -32,7 +32,7 @@ def calibrate(model: LocalModel, rows: Sequence[Row]) -> dict[str, Calibration]:
     tasks = ("direct", "polarity")
     scores: dict[str, list[Mapping[str, float]]] = {task: [] for task in tasks}
     with progress("Calibrating", len(rows)) as advance:
-        for batch in batches(rows, _ROWS_AT_ONCE):
+        for batch in batched(rows, _ROWS_AT_ONCE):
             cases = run_chain(hops, [Case(question_for(model, row)) for row in batch])
             for task in tasks:
                 queries = [own.question.query(model, task, 0, **_UNANSWERED | own.answers) for own in cases]

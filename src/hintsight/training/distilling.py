@@ -1,10 +1,10 @@
 """Rows from unlabelled reviews: the token encoder finds the targets, and a larger model labels them."""
 
 from collections.abc import Collection, Iterable
+from itertools import batched
 from pathlib import Path
 
 from hintsight.analyzer import Analyzer
-from hintsight.batches import batches
 from hintsight.corpora.rows import Row
 from hintsight.errors import InputError, ModelError
 from hintsight.findings import POLARITIES
@@ -38,7 +38,7 @@ def labelled_by(teacher: Analyzer, reviews: Iterable[str], barred: Collection[st
     }
     rows = []
     with progress("Labelling", len(sentences)) as advance:
-        for batch in batches(list(sentences.values()), _SENTENCES_AT_ONCE):
+        for batch in batched(list(sentences.values()), _SENTENCES_AT_ONCE):
             tasks = [task for task in teacher.tasks_of(batch) if task.target]
             for task, finding in zip(tasks, teacher.judge(tasks), strict=True):
                 if finding.status == "failed":

@@ -33,7 +33,7 @@ def _product(rows: torch.Tensor, multiply: _Multiply) -> torch.Tensor:
 
 class _Projection(torch.autograd.Function):
     @staticmethod
-    def forward(context: Any, inputs: torch.Tensor, layer: "Int8Linear") -> torch.Tensor:
+    def forward(context: Any, inputs: torch.Tensor, layer: Int8Linear) -> torch.Tensor:
         context.layer, context.dtype = layer, inputs.dtype
         return _product(inputs, layer.forwards).mul_(layer.scale).to(layer.dtype)
 

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 
-from hintsight.corpora.catalog import Item, load_split, sentences_in_dev_splits, sentences_in_test_sets
+from hintsight.corpora.catalog import load_split, sentences_in_dev_splits, sentences_in_test_sets
 from hintsight.corpora.formats import read_worked
-from hintsight.corpora.rows import Drawn, Row, can_distract, distracted, is_dev, sample_rows
+from hintsight.corpora.rows import Row, can_distract, distracted, is_dev, sample_rows
+from hintsight.corpora.tagged import Tagged
 from hintsight.errors import InputError
 from hintsight.findings import ABSENT
 from hintsight.text.normalise import fingerprint
@@ -48,7 +49,7 @@ class Mix:
         rng.shuffle(rows)
         return [_vary(row, rng.choice(rows), rng) for row in rows]
 
-    def around(self, distilled: list[Row]) -> "Mix":
+    def around(self, distilled: list[Row]) -> Mix:
         """An epoch becomes these rows, and half as many of the others, so that what those taught stays."""
         share = len(distilled) / 2 / sum(draws for _, draws in self.sources.values())
         fewer = {name: (pool, round(draws * share)) for name, (pool, draws) in self.sources.items()}
@@ -76,7 +77,9 @@ def own_mix(rows: Sequence[Row], dev: Sequence[Row] | None = None) -> Mix:
     return Mix(sources, sample_rows(dev, 4 * _DEV_ROWS))
 
 
-def set_dev_aside(rows: Sequence[Item], dev: Sequence[Item] | None = None) -> tuple[list[Item], list[Item]]:
+def set_dev_aside[Item: (Row, Tagged)](
+    rows: Sequence[Item], dev: Sequence[Item] | None = None
+) -> tuple[list[Item], list[Item]]:
     """Rows to train on, and dev rows that share no review with them: those given, or a tenth."""
     if len(rows) < _FEWEST_OWN_ROWS:
         raise InputError(f"Training needs at least {_FEWEST_OWN_ROWS} labelled rows, and this file has {len(rows)}.")
@@ -108,7 +111,7 @@ def _agreed(rows: Sequence[Row]) -> list[Row]:
     return [same[0] for same in by_target.values() if len({row.label for row in same}) == 1]
 
 
-def scheduled(items: Sequence[Drawn], count: int, rng: random.Random) -> list[Drawn]:
+def scheduled[Drawn](items: Sequence[Drawn], count: int, rng: random.Random) -> list[Drawn]:
     """`count` items in random order. All are used before any comes again."""
     passes = (rng.sample(items, len(items)) for _ in range(count))
     return list(islice(chain.from_iterable(passes), count))

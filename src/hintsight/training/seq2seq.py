@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Sequence
+from itertools import batched
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,7 +11,6 @@ from peft import LoraConfig, PeftModel, get_peft_model, set_peft_model_state_dic
 from safetensors.torch import load_file
 from tokenizers import Tokenizer
 
-from hintsight.batches import batches
 from hintsight.models.manifest import ADAPTER, ADAPTER_SHAPE
 from hintsight.models.torch_runtime import encoder_inputs, fastest_dtype, load_t5, padded
 from hintsight.models.weights import Weights, read_config
@@ -91,7 +91,7 @@ def make_batches(lessons: Sequence[Lesson], tokenizer: Tokenizer, size: int, rng
         for prompt, answer, whole in lessons
     ]
     encoded.sort(key=lambda item: (len(item.answer) > 6, len(item.source)))
-    cut = batches(encoded, size)
+    cut = list(map(list, batched(encoded, size)))
     rng.shuffle(cut)
     return cut
 

@@ -42,5 +42,5 @@ class Brain(BaseChatModel):
 def _arguments(call: ToolCall) -> dict[str, Any]:
     try:
         return dict(json.loads(call.arguments or "{}"))
-    except (ValueError, TypeError, RecursionError):
+    except ValueError, TypeError, RecursionError:
         raise ModelError("The model wrote a tool call that is not a JSON object.") from None

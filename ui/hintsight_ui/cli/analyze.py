@@ -76,6 +76,6 @@ def with_ray_address(arguments: list[str]) -> list[str]:
     return ["--ray=local" if is_bare else word for word, is_bare in zip(arguments, bare, strict=True)]
 
 
-def _approve(cap: float | None, expected: "Estimate") -> None:
+def _approve(cap: float | None, expected: Estimate) -> None:
     if cap is None and (expected.cost or 0) >= _DOLLARS_WORTH_ASKING and sys.stdin.isatty() and sys.stderr.isatty():
         confirm("Go on?", abort=True, err=True)

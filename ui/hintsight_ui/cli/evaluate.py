@@ -84,7 +84,7 @@ def evaluate(
 
 
 def _score_spans(
-    suite: "Suite", selection: "Selection", analyzers: list["Analyzer"], episodes: int, device: str, as_json: bool
+    suite: Suite, selection: Selection, analyzers: list[Analyzer], episodes: int, device: str, as_json: bool
 ) -> None:
     from hintsight.progress import notify
     from hintsight_eval.discovery import discovery_grid, run_discovery
@@ -120,9 +120,7 @@ def rescore(
     _show([read_finished_run(log) for log in logs], as_json, report)
 
 
-def cross(
-    models: Sequence[str], methods: Sequence[str], votes: Sequence[int | None], **shared: Any
-) -> list["Analyzer"]:
+def cross(models: Sequence[str], methods: Sequence[str], votes: Sequence[int | None], **shared: Any) -> list[Analyzer]:
     """Every combination, once: a method that does not vote is the same at any number of votes."""
     from hintsight import Analyzer
 
@@ -145,7 +143,7 @@ def _check_report(report: Path | None, inputs: Sequence[Path]) -> None:
         check_destination(report, inputs)
 
 
-def _show(runs: Sequence["Run"], as_json: bool, report: Path | None) -> None:
+def _show(runs: Sequence[Run], as_json: bool, report: Path | None) -> None:
     from hintsight.progress import notify
     from hintsight_eval.grids import grids
     from hintsight_eval.summary import summarise

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
 from hintsight import Analyzer, InputError
-from hintsight.batches import batches
 from hintsight.models.guards import Budget
 from hintsight.models.names import parse_model_name
 from hintsight.orchestrator.tasks import Task
@@ -56,7 +56,7 @@ class Offer:
     def tasks_of(self, reviews: Sequence[ReviewLike]) -> list[Task]:
         """What every model would be asked about them. It needs no language model, so none can make it fail."""
         finder = Analyzer("local", "tagger", discover=self.discover, device=self.device, shelf=self.shelf)
-        return [task for batch in batches(reviews, _REVIEWS_AT_ONCE) for task in finder.tasks_of(batch)]
+        return [task for batch in batched(reviews, _REVIEWS_AT_ONCE) for task in finder.tasks_of(batch)]
 
     def remote(self, *choices: Choice) -> list[str]:
         """The models to which these would send text."""

@@ -40,7 +40,7 @@ class Fence:
             body = await request.body()
             try:
                 session = json.loads(body, object_hook=self._no_foreign_file)["session_hash"]
-            except (ValueError, LookupError, TypeError, OSError, RecursionError):
+            except ValueError, LookupError, TypeError, OSError, RecursionError:
                 return await refusal(400, "That is no event of the page.")(scope, receive, send)
             receive = _replaying(body, receive)
         visitor = scope.get("visitor", "")

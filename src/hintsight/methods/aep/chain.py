@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import batched
 
 import numpy as np
 from langchain_core.runnables import RunnableLambda
 from sklearn.cluster import KMeans
 
-from hintsight.batches import batches
 from hintsight.findings import ABSENT, Ballot, Hop
 from hintsight.methods.aep.prompts import FEATURES, candidate_words, fill, read_features
 from hintsight.methods.steps import Case, Step, conclude
@@ -65,7 +65,7 @@ def _expand(model: AepModel, prompts: Sequence[tuple[str, list[str]]]) -> list[l
     if not model.options.clusters:
         return [[own] for own, _ in prompts]
     voters = []
-    for batch in batches(prompts, _CASES_EMBEDDED_AT_ONCE):
+    for batch in batched(prompts, _CASES_EMBEDDED_AT_ONCE):
         embedded = np.split(model.embed([text for own, filled in batch for text in (own, *filled)]), len(batch))
         for (own, filled), vectors in zip(batch, embedded, strict=True):
             clusters = KMeans(model.options.clusters, n_init=1, random_state=0).fit(vectors[1:])

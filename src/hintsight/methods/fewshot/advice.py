@@ -48,7 +48,7 @@ class Adviser:
 
     def advise(self, asked: Points) -> list[Advice]:
         topics, targets = asked.topics @ self.examples.topics.T, asked.targets @ self.examples.targets.T
-        return list(map(self._advice, topics, targets))
+        return list(map(self._advice, topics, targets, strict=True))
 
     def _advice(self, topic: np.ndarray, target: np.ndarray) -> Advice:
         likeness = _likeness(topic, target)

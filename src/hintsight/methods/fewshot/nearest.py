@@ -24,7 +24,7 @@ class Nearest:
     points: dict[str, np.ndarray]
 
     @classmethod
-    def of(cls, method: str, vectors: np.ndarray, labels: Sequence[str]) -> "Nearest":
+    def of(cls, method: str, vectors: np.ndarray, labels: Sequence[str]) -> Nearest:
         """`protonet` keeps each class's mean, and `nnshot` every support word."""
         vectors, classes = unit(vectors.astype(np.float32)), np.array(labels)
         groups = {label: vectors[classes == label] for label in sorted(set(labels))}

@@ -5,7 +5,6 @@ import shutil
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 from filelock import FileLock
@@ -21,10 +20,8 @@ from hintsight.settings import load_settings
 PROBE = "probe.onnx"
 _FORMAT = 1
 
-Loaded = TypeVar("Loaded")
 
-
-def open_converted(runtime: Callable[[Path], Loaded], weights: Weights, encoder_only: bool = False) -> Loaded:
+def open_converted[Loaded](runtime: Callable[[Path], Loaded], weights: Weights, encoder_only: bool = False) -> Loaded:
     """Safe to race or kill: one process works at a time, and a folder appears only when it is whole."""
     folder = load_settings().cache / "models" / f"{'encoder-' * encoder_only}onnx-v{_FORMAT}-{weights.revision}"
     with suppress(_UnusableError):
@@ -49,7 +46,7 @@ class _UnusableError(Exception):
     """The conversion is missing or damaged."""
 
 
-def _open(runtime: Callable[[Path], Loaded], folder: Path) -> Loaded:
+def _open[Loaded](runtime: Callable[[Path], Loaded], folder: Path) -> Loaded:
     try:
         with fitting_in_memory():
             return runtime(folder)

@@ -6,15 +6,14 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from contextvars import copy_context
 from functools import cache
-from itertools import chain
+from itertools import batched, chain
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import joblib
 import numpy as np
 import onnxruntime
 
-from hintsight.batches import batches
 from hintsight.models.cpu.conversion import PROBE
 from hintsight.models.cpu.support import END, START
 from hintsight.models.runtime import Decoded, Encodings, Request, fitting_in_memory
@@ -27,9 +26,6 @@ _DECODER_BATCH_TOKENS = 1024
 # Rows that have ended are dropped from a batch once this few are left, since dropping them copies the rest.
 _SHARE_STILL_OPEN = 0.7
 _HIDDEN = np.float32(-1e30)
-
-Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
 
 
 class CpuEncoder:
@@ -44,7 +40,7 @@ class CpuEncoder:
             by_length[len(source)].append(source)
         tokens = min(_ENCODER_BATCH_TOKENS, sum(map(len, sources)) // _workers())
         work = [
-            own for size in sorted(by_length)[::-1] for own in batches(by_length[size], max(tokens // (size or 1), 1))
+            own for size in sorted(by_length)[::-1] for own in batched(by_length[size], max(tokens // (size or 1), 1))
         ]
         states = _by_item(lambda batch: self._session.run(None, {"ids": np.array(batch, np.int64)})[0], work)
         return [states[tuple(source)] for source in sources]
@@ -91,7 +87,7 @@ class CpuRuntime:
             inputs |= {"ids": ids} | {f"past{number}": own for number, own in enumerate(past)}
             if len(still_open) <= _SHARE_STILL_OPEN * len(rows):
                 inputs, rows = {name: own[still_open] for name, own in inputs.items()}, [rows[i] for i in still_open]
-        return list(map(Decoded, tokens, scores, map(np.array, kept)))
+        return list(map(Decoded, tokens, scores, map(np.array, kept), strict=True))
 
     def _first_inputs(self, encoded: Sequence[np.ndarray]) -> dict[str, np.ndarray]:
         states = np.zeros((len(encoded), max(map(len, encoded)), encoded[0].shape[1]), np.float32)
@@ -116,10 +112,12 @@ def _of_like_length(requests: Sequence[Request]) -> list[list[Request]]:
     return list(filter(None, work))
 
 
-def _by_item(run: Callable[[list[Item]], Iterable[Outcome]], work: Sequence[list[Item]]) -> dict[Item, Outcome]:
+def _by_item[Item, Outcome](
+    run: Callable[[Sequence[Item]], Iterable[Outcome]], work: Sequence[Sequence[Item]]
+) -> dict[Item, Outcome]:
     """Runs the batches in parallel. Each call has its own threads, so work that gives way holds up no one else's."""
 
-    def in_turn(batch: list[Item]) -> list[tuple[Item, Outcome]]:
+    def in_turn(batch: Sequence[Item]) -> list[tuple[Item, Outcome]]:
         before_model()
         return list(zip(batch, run(batch), strict=True))
 

@@ -93,7 +93,9 @@ class AepRun:
             counts = {name: Cooccurrence(question_for(self._wording, row) for row in domains[name]) for name in domains}
             return [counts[name].features(question) for (name, _), question in zip(drawn, questions, strict=True)]
 
-        samples = list(map(Sample, [row for _, row in drawn], questions, self._saved("features", features)))
+        samples = list(
+            map(Sample, [row for _, row in drawn], questions, self._saved("features", features), strict=True)
+        )
         templates = self._saved("scored", lambda: most_fluent(samples, self.preset.scorer, self._device))
         samples = [sample._replace(template=number) for sample, number in zip(samples, templates, strict=True)]
         return samples[: -len(self.sources.dev)], samples[-len(self.sources.dev) :]

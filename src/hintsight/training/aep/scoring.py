@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import batched
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 import transformers
 
-from hintsight.batches import batches
 from hintsight.corpora.rows import Row
 from hintsight.errors import ModelError
 from hintsight.methods.aep.prompts import fill
@@ -56,7 +56,7 @@ def most_fluent(samples: Sequence[Sample], scorer: str, device: str) -> list[int
         groups[sample.question.subject, len(sample.features)].append(index)
     chosen, shapes = [0] * len(samples), [shape for shape in groups if shape[1]]
     with progress("Scoring prompts", len(shapes)) as advance:
-        for batch in batches(shapes, _AT_ONCE):
+        for batch in batched(shapes, _AT_ONCE):
             for shape, states in zip(batch, _masked_states(batch, tokenizer, runtime), strict=True):
                 chances = head(torch.from_numpy(states).to(device)).softmax(-1)
                 for index in groups[shape]:

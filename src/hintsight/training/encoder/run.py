@@ -3,11 +3,11 @@
 import random
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from itertools import batched
 from pathlib import Path
 
 import torch
 
-from hintsight.batches import batches
 from hintsight.corpora.tagged import Tagged
 from hintsight.errors import InputError
 from hintsight.findings import POLARITIES
@@ -41,7 +41,7 @@ class TaggingCourse:
 
     def batches(self, rows: range) -> list[list[Item]]:
         items = sorted(self.items[rows.start : rows.stop], key=lambda item: item.length)
-        cut = batches(items, self.batch_size)
+        cut = list(map(list, batched(items, self.batch_size)))
         return random.Random(rows.start).sample(cut, len(cut))
 
     def loss(self, batch: Sequence[Item]) -> torch.Tensor:
