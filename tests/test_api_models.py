@@ -121,6 +121,7 @@ def test_retry_after_is_obeyed(server, waits):
         (completion("positive or negative"), 1, "several"),
         (completion("Hard to say."), 1, "none of the labels"),
         (Response(200, b"<html>"), 1, "did not send a chat completion"),
+        (Response(200, b"\x80\x81garbage"), 1, "did not send a chat completion"),
         (Response(200, {"choices": []}), 1, "did not send a chat completion"),
     ],
 )

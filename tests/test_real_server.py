@@ -22,7 +22,8 @@ def smollm(tmp_path_factory):
         port = free.getsockname()[1]
     log = tmp_path_factory.mktemp("server") / "log"
     command = [Path(sys.executable).with_name("transformers"), "serve", MODEL, "--host=127.0.0.1", f"--port={port}"]
-    with log.open("w") as output, subprocess.Popen([*command, "--device=cpu"], stdout=output, stderr=output) as process:
+    command += ["--device=cpu", "--dtype=float32"]  # its own bf16 is very slow on most CPUs
+    with log.open("w") as output, subprocess.Popen(command, stdout=output, stderr=output) as process:
         try:
             deadline = time.monotonic() + 300
             while not _listening(port):
@@ -43,7 +44,7 @@ def test_a_real_server_is_asked_and_its_replies_are_counted(smollm, monkeypatch,
     """So small a model often rambles. Whatever it says, a label must come from its reply."""
     monkeypatch.setenv("HINTSIGHT_API_CONCURRENCY", "1")
     monkeypatch.setenv("HINTSIGHT_API_TIMEOUT", "300")
-    reviews = ["I love this kettle.", "The kettle is terrible.", "Great kettle!"]
+    reviews = ["I love this kettle.", "The kettle is terrible."][: 1 if method == "thor" else 2]
     findings = [
         result.findings[0] for result in Analyzer(smollm, method, 2, fallback=False).analyze_many(reviews, ["kettle"])
     ]

@@ -42,7 +42,8 @@ class Sheet:
     def scores(self) -> dict[str, Any]:
         gold, predicted = self._gold(), self._predicted()
         options = {"labels": list(self.labels), "sample_weight": self._weights(), "zero_division": np.nan}
-        per_class = zip(self.labels, *metrics.precision_recall_fscore_support(gold, predicted, **options), strict=True)
+        scores = metrics.precision_recall_fscore_support(gold, predicted, average=None, **options)
+        per_class = zip(self.labels, *scores, strict=True)
         confusion = metrics.confusion_matrix(gold, predicted, labels=[*self.labels, NO_ANSWER])[:-1]
         bins, counts = self.reliability(), self._counts_by_sentence()
         return {

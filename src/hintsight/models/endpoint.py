@@ -89,19 +89,20 @@ class Endpoint:
             try:
                 return self._client.chat.completions.create(model=self.model, messages=messages, **options)
             except openai.APIError as error:
-                # The server may finish, and bill, a request that we stopped waiting for.
-                self._settle(most, None if isinstance(error, openai.APITimeoutError) else 0)
+                # The server may bill a request that we stopped waiting for, or whose reply is garbled.
+                billed = isinstance(error, openai.APITimeoutError | openai.APIResponseValidationError)
+                self._settle(most, None if billed else 0)
                 raise
 
         try:
             completion = with_retries(attempt, self._settings.api_attempts)
+        except openai.APIResponseValidationError, ValueError:  # the body was not JSON, or not even text
+            completion = None
         except openai.APIError as error:
             if self._is_openai and error.param in _OPTIONAL and error.param in options:
                 self._unsupported.add(error.param)
                 return self.complete(messages, max_tokens, temperature, tools)
             return self._failure(error)
-        except ValueError:  # the body was not JSON
-            completion = None
         try:
             reply = self._read(completion, bool(tools))
         except AttributeError, LookupError, TypeError, ValueError:  # the SDK does not check a reply's shape
