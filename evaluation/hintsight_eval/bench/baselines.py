@@ -23,16 +23,16 @@ _CALLS = {
 }
 
 
-def plain_generate(name: str) -> Generate:
+def plain_generate(name: str, device: str) -> Generate:
     from transformers import AutoTokenizer
 
     from hintsight.models.torch_runtime import load_t5
 
     base = plain_weights(name).base
-    network, tokenizer = load_t5(base), AutoTokenizer.from_pretrained(base)
+    network, tokenizer = load_t5(base).to(device), AutoTokenizer.from_pretrained(base)
 
     def generate(prompts: list[str]) -> list[str]:
-        inputs = [tokenizer(batch, padding=True, return_tensors="pt") for batch in batched(prompts, _BATCH)]
+        inputs = [tokenizer(batch, padding=True, return_tensors="pt").to(device) for batch in batched(prompts, _BATCH)]
         outputs = [ids for batch in inputs for ids in network.generate(**batch, max_new_tokens=_NEW_TOKENS)]
         return [tokenizer.decode(ids, skip_special_tokens=True) for ids in outputs]
 

@@ -15,6 +15,7 @@ import psutil
 from hintsight.analyzer import Analyzer
 from hintsight.corpora.rows import Row
 from hintsight.errors import HintsightError
+from hintsight.models.devices import choose_device
 from hintsight.progress import notify
 from hintsight_eval.grids import Grid
 
@@ -26,10 +27,12 @@ _SECONDS_BETWEEN_READINGS = 0.05
 def run_contest(
     rows: Sequence[Row], analyzers: Sequence[Analyzer], baseline_model: str, device: str, seed: int
 ) -> dict[str, Any]:
-    results = []
+    results, device = [], choose_device(device)
+    # CTranslate2 needs CUDA libraries of its own, and on the CPU it is no fair rival to a GPU.
+    engines = list(_ALTERNATIVES) if device == "cpu" else ["transformers"]
     for method in dict.fromkeys(analyzer.method for analyzer in analyzers):
         entrants: list[tuple[str, str, dict[str, Any]]] = [
-            (name, engine, {"model": baseline_model}) for engine, name in _ALTERNATIVES.items()
+            (_ALTERNATIVES[engine], engine, {"model": baseline_model, "device": device}) for engine in engines
         ]
         for ours in (analyzer for analyzer in analyzers if analyzer.method == method):
             name = f"Hintsight {ours.model_name}" + (f" ×{ours.votes}" if ours.votes > 1 else "")

@@ -30,7 +30,9 @@ def _contender(engine: str, options: dict[str, Any]) -> Callable[[Sequence[Row]]
         return lambda rows: _check(analyzer.analyze_many([row.as_review() for row in rows]))
     from hintsight_eval.bench import baselines
 
-    load = baselines.plain_generate if engine == "transformers" else baselines.stock_ctranslate2
+    load = baselines.stock_ctranslate2
+    if engine == "transformers":
+        load = partial(baselines.plain_generate, device=options["device"])
     # The alternatives have no AEP or encoder, so those meet their one prompt. `auto` stands in for their chain.
     method = {"thor": "thor", "auto": "thor", "cot": "cot"}.get(options["method"], "direct")
     return partial(baselines.run_calls, load(options["model"]), method)

@@ -1,5 +1,8 @@
 """Choosing a device, and the runtime that is fastest on it."""
 
+import ctypes
+import os
+
 from hintsight.errors import InputError, ModelError
 from hintsight.models.cpu.conversion import open_converted
 from hintsight.models.cpu.support import is_convertible
@@ -12,7 +15,8 @@ DEVICES = ("auto", "cpu", "cuda")
 def choose_device(device: str) -> str:
     if device not in DEVICES:
         raise InputError(f"Unknown device {device!r}. Use one of: {', '.join(DEVICES)}.")
-    if device != "cpu" and _has_gpu():
+    # Importing torch takes seconds, which a machine without a driver need not spend.
+    if (device == "cuda" or (device == "auto" and _has_driver())) and _torch_has_gpu():
         return "cuda"
     if device == "cuda":
         raise ModelError("No CUDA GPU is usable here. Install a CUDA build of torch, or use --device cpu.")
@@ -39,12 +43,14 @@ def encoder_runtime(weights: Weights, device: str) -> EncoderRuntime:
     return open_converted(CpuEncoder, weights, encoder_only=True)
 
 
-def _has_gpu() -> bool:
-    import ctranslate2
-
-    # Asked first, since importing torch takes seconds that a machine without a GPU need not spend.
-    if not ctranslate2.get_cuda_device_count():
+def _has_driver() -> bool:
+    try:
+        return bool(ctypes.CDLL("nvcuda.dll" if os.name == "nt" else "libcuda.so.1"))
+    except OSError:
         return False
+
+
+def _torch_has_gpu() -> bool:
     import torch
 
     try:  # torch calls a card available even if it has no code for it

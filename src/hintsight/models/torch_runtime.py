@@ -29,7 +29,8 @@ def load_network(architecture: Any, base: Path, **options: Any) -> Any:
     """In fp32 on the CPU."""
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    return architecture.from_pretrained(base, dtype=torch.float32, use_safetensors=True, **options)
+    # Left to itself, transformers may fetch compiled kernels from the Hub and run them.
+    return architecture.from_pretrained(base, dtype=torch.float32, use_safetensors=True, use_kernels=False, **options)
 
 
 def load_t5(base: Path, adapter: Path | None = None, **options: Any) -> Any:

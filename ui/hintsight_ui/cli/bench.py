@@ -13,7 +13,7 @@ def bench(
     model: options.Models = None,
     method: options.Methods = None,
     votes: options.VoteCounts = None,
-    baseline: Annotated[str, Option(help="The T5 that the alternatives run, on the CPU.")] = "google/flan-t5-base",
+    baseline: Annotated[str, Option(help="The T5 that the alternatives run.")] = "google/flan-t5-base",
     data_dir: options.DataDir = None,
     limit: Annotated[int, Option(min=1, help="How many rows of each data set to time.")] = 64,
     clients: Annotated[int | None, Option(min=1, max=256, help="Instead, load the REST API with this many.")] = None,
