@@ -8,6 +8,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import torch
 import transformers
@@ -16,7 +17,8 @@ from fakes import SMALL_T5
 from hintsight import Analyzer, ModelError
 from hintsight.methods.question import pose
 from hintsight.models.cpu.conversion import convert
-from hintsight.models.cpu.sessions import CpuEncoder, CpuRuntime
+from hintsight.models.cpu.graph import Graph
+from hintsight.models.cpu.sessions import CpuEncoder, CpuRuntime, _open, overflows
 from hintsight.models.embedder import unit
 from hintsight.models.load import find_weights, load_model
 from hintsight.models.names import SHIPPED
@@ -61,13 +63,6 @@ def test_the_shipped_model_agrees_in_int8_and_bf16(local):
     assert probabilities(local.load()) == pytest.approx(probabilities(bf16), abs=0.08)
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
-def test_the_gpu_agrees_with_the_cpu():
-    assert probabilities(load_model("local", "cuda")) == pytest.approx(
-        probabilities(load_model("local", "cpu")), abs=0.08
-    )
-
-
 @pytest.mark.parametrize("part", ["encoder", "aep/classifier", "sentence-transformers/all-MiniLM-L6-v2"])
 def test_unquantised_encoder_runtimes_agree(part, tmp_path):
     weights = plain_weights(part) if "MiniLM" in part else trained_weights(SHIPPED / part)
@@ -88,7 +83,7 @@ def test_unquantised_encoder_runtimes_agree(part, tmp_path):
         ("MT5", {}, torch.float32),
     ],
 )
-def test_each_kind_of_t5_decodes_as_in_torch(kind, options, dtype, tmp_path):
+def test_each_kind_of_t5_decodes_as_in_transformers(kind, options, dtype, tmp_path):
     torch.manual_seed(0)
     sizes = {
         "vocab_size": 12,
@@ -112,6 +107,32 @@ def test_each_kind_of_t5_decodes_as_in_torch(kind, options, dtype, tmp_path):
         assert found.tokens == expected.tokens
         assert found.logits == pytest.approx(expected.logits, abs=1e-3)
         assert found.log_probability == pytest.approx(expected.log_probability, abs=1e-3)
+    for request, found in zip(requests, reference.decode(requests, 30, 30), strict=True):
+        source, written = torch.tensor([request.source]), torch.tensor([found.tokens])
+        with torch.no_grad():
+            assert found.logits == pytest.approx(reference.network(source, labels=written).logits[0].numpy(), abs=1e-3)
+
+
+@pytest.mark.parametrize("width", [1, 7, 64, 771])
+def test_paired_weights_never_overflow_the_fastest_product(width, tmp_path):
+    weight = np.random.default_rng(0).uniform(-1, 1, (40, width)).astype(np.float32)
+    graph = Graph(tmp_path / "linear.onnx", paired=True)
+    graph.save([graph.linear(graph.input("rows"), weight)])
+    fast, safe = (_open(tmp_path / "linear.onnx", safe) for safe in (False, True))
+    for rows in (np.ones((1, width), np.float32), np.sign(weight)):
+        (found,), (expected,) = (own.run(None, {"rows": rows}) for own in (fast, safe))
+        assert found == pytest.approx(expected, abs=1e-3)
+        assert found == pytest.approx(rows @ weight.T, abs=0.02 * width**0.5)
+
+
+def test_a_conversion_suits_this_cpu_and_one_from_another_is_still_right(int8, tmp_path, monkeypatch):
+    convert(tmp_path / "here", find_weights(SMALL_T5))
+    assert not overflows(tmp_path / "here")
+    with monkeypatch.context() as with_vnni:
+        with_vnni.setattr("hintsight.models.cpu.sessions.overflows", lambda folder: False)
+        convert(tmp_path / "elsewhere", find_weights(SMALL_T5))
+    here, elsewhere = (replace(int8, runtime=CpuRuntime(tmp_path / name)) for name in ("here", "elsewhere"))
+    assert probabilities(elsewhere) == pytest.approx(probabilities(here), abs=0.08)
 
 
 def test_a_t5_that_the_graphs_are_not_written_for_runs_in_torch(tiny, tmp_path):

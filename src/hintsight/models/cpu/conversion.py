@@ -16,8 +16,6 @@ from hintsight.models.weights import Weights, is_t5, reading_model
 from hintsight.progress import notify
 from hintsight.settings import load_settings
 
-# A graph that sums rows of 64 in int8.
-PROBE = "probe.onnx"
 _FORMAT = 1
 
 
@@ -77,11 +75,19 @@ def convert(folder: Path, weights: Weights, encoder_only: bool = False, quantise
     from hintsight.models.cpu import bert, t5
     from hintsight.models.cpu.checkpoint import Checkpoint
     from hintsight.models.cpu.graph import Graph
+    from hintsight.models.cpu.sessions import PROBE, overflows
+
+    def write_probe(paired: bool) -> None:
+        probe = Graph(folder / PROBE, paired=paired)
+        # However a CPU pairs the products, one of these rows is its worst case.
+        rows = np.tile(np.array([[1, 1, 1, 1], [2, 0, 2, 0], [2, 0, 0, 2], [1, 1, 1, 1]], np.float32), (4, 16))
+        probe.save([probe.linear(probe.input("rows"), rows)])
 
     folder.mkdir()
-    probe, checkpoint = Graph(folder / PROBE), Checkpoint(weights)
-    probe.save([probe.linear(probe.input("rows"), np.ones((16, 64), np.float32))])
-    encoder, memory, step = (Graph(folder / f"{name}.onnx", quantised) for name in ("encoder", "memory", "step"))
+    write_probe(paired=False)
+    write_probe(paired := overflows(folder))
+    checkpoint = Checkpoint(weights)
+    encoder, memory, step = (Graph(folder / f"{own}.onnx", quantised, paired) for own in ("encoder", "memory", "step"))
     if not is_t5(weights.base):
         bert.write_encoder(checkpoint, encoder)
         return

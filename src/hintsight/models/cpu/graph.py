@@ -19,10 +19,13 @@ _MICROSOFT = ("FastGelu", "Gelu", "MatMulIntegerToFloat", "MultiHeadAttention")
 
 
 class Graph:
-    """A value is its name. Unless `quantised`, it stays in fp32, to be checked against torch."""
+    """A value is its name. Unless `quantised`, it stays in fp32, to be checked against torch.
 
-    def __init__(self, path: Path, quantised: bool = True) -> None:
-        self._path, self._data, self._quantised = path, path.with_suffix(".bin"), quantised
+    Without VNNI, a CPU adds neighbouring products in 16 bits. `paired` weights cannot overflow that.
+    """
+
+    def __init__(self, path: Path, quantised: bool = True, paired: bool = False) -> None:
+        self._path, self._data, self._quantised, self._paired = path, path.with_suffix(".bin"), quantised, paired
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[onnx.TensorProto] = []
         self._inputs: list[onnx.ValueInfoProto] = []
@@ -53,7 +56,10 @@ class Graph:
     def linear(self, rows: str, weight: np.ndarray, bias: np.ndarray | None = None) -> str:
         if self._quantised:
             whole, size = self._quantise(rows)
-            steps = np.abs(weight).max(axis=1).clip(min=1e-30) * _STEP
+            largest = np.abs(weight).max(axis=1)
+            if self._paired:
+                largest = np.maximum(largest, np.abs(weight[:, :-1:2] + weight[:, 1::2]).max(axis=1, initial=0))
+            steps = largest.clip(min=1e-30) * _STEP
             matrix = np.rint(weight / steps[:, None]).astype(np.int8).T
             product = self("Mul", self("MatMulIntegerToFloat", whole, matrix, _STEP, steps, _ZERO), size)
         else:

@@ -14,11 +14,12 @@ import joblib
 import numpy as np
 import onnxruntime
 
-from hintsight.models.cpu.conversion import PROBE
 from hintsight.models.cpu.support import END, START
 from hintsight.models.runtime import Decoded, Encodings, Request, fitting_in_memory
 from hintsight.progress import before_model
 
+# A graph that sums rows of 64, with weights rounded as those beside it are.
+PROBE = "probe.onnx"
 _MOST_WORKERS = 8
 _ENCODER_BATCH_TOKENS = 256
 # A token of the source takes 74 kB while a base model decodes.
@@ -128,10 +129,15 @@ def _by_item[Item, Outcome](
         return dict(chain.from_iterable(pool.map(lambda batch: context.copy().run(in_turn, batch), work)))
 
 
+def overflows(folder: Path) -> bool:
+    """Whether this CPU's fastest int8 product is wrong for the folder's weights."""
+    (total,) = _open(folder / PROBE, safe=False).run(None, {"rows": np.ones((16, 64), np.float32)})
+    return not np.allclose(total, 64, rtol=0.02)
+
+
 def _session(path: Path) -> Any:
-    """Without VNNI, the fastest int8 product overflows. The safe one takes twice as long, so a probe decides."""
-    (total,) = _open(path.with_name(PROBE), safe=False).run(None, {"rows": np.ones((16, 64), np.float32)})
-    return _open(path, safe=not np.allclose(total, 64))
+    """The safe product is slower. It is for a conversion that was made on another CPU."""
+    return _open(path, safe=overflows(path.parent))
 
 
 def _open(path: Path, safe: bool) -> Any:
