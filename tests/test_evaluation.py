@@ -132,7 +132,7 @@ def test_published_figures_stand_beside_the_whole_test_set_only(cli, shared, tmp
 
 
 def test_bench_relates_each_contender_to_the_baseline(cli):
-    options = "--model", SMALL_T5, "--baseline", SMALL_T5, "--method", "thor", "--limit", "1", "--json"
+    options = "--model", SMALL_T5, "--baseline", SMALL_T5, "--method", "thor", "--limit", "2", "--json"
     baseline, stock, ours = cli("bench", *options).json["results"]
     assert "CTranslate2" in stock["contender"] and "Hintsight" in ours["contender"]
     assert ours["speed_ratio"] == pytest.approx(ours["targets_per_second"] / baseline["targets_per_second"])

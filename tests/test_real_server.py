@@ -44,7 +44,7 @@ def test_a_real_server_is_asked_and_its_replies_are_counted(smollm, monkeypatch,
     """So small a model often rambles. Whatever it says, a label must come from its reply."""
     monkeypatch.setenv("HINTSIGHT_API_CONCURRENCY", "1")
     monkeypatch.setenv("HINTSIGHT_API_TIMEOUT", "300")
-    reviews = ["I love this kettle.", "The kettle is terrible."][: 1 if method == "thor" else 2]
+    reviews = ["I love this kettle.", "The kettle is terrible.", "Great kettle!"]
     findings = [
         result.findings[0] for result in Analyzer(smollm, method, 2, fallback=False).analyze_many(reviews, ["kettle"])
     ]

@@ -103,11 +103,12 @@ def test_each_kind_of_t5_decodes_as_in_transformers(kind, options, dtype, tmp_pa
     prefixes = [(), (5, 1), (*draw(range(2, 12), k=25),), (1,), (7,)]
     requests = [Request((*draw(range(12), k=size),), own) for size in (1, 9, 9, 40, 300) for own in prefixes]
     ours, reference = CpuRuntime(tmp_path / "exact"), TorchRuntime(load_t5(tmp_path))
-    for found, expected in zip(ours.decode(requests, 30, 30), reference.decode(requests, 30, 30), strict=True):
+    answers = reference.decode(requests, 30, 30)
+    for found, expected in zip(ours.decode(requests, 30, 30), answers, strict=True):
         assert found.tokens == expected.tokens
         assert found.logits == pytest.approx(expected.logits, abs=1e-3)
         assert found.log_probability == pytest.approx(expected.log_probability, abs=1e-3)
-    for request, found in zip(requests, reference.decode(requests, 30, 30), strict=True):
+    for request, found in zip(requests, answers, strict=True):
         source, written = torch.tensor([request.source]), torch.tensor([found.tokens])
         with torch.no_grad():
             assert found.logits == pytest.approx(reference.network(source, labels=written).logits[0].numpy(), abs=1e-3)

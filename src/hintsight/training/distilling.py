@@ -38,7 +38,7 @@ def labelled_by(teacher: Analyzer, reviews: Iterable[str], barred: Collection[st
     }
     rows = []
     with progress("Labelling", len(sentences)) as advance:
-        for batch in batched(list(sentences.values()), _SENTENCES_AT_ONCE):
+        for batch in batched(sentences.values(), _SENTENCES_AT_ONCE):
             tasks = [task for task in teacher.tasks_of(batch) if task.target]
             for task, finding in zip(tasks, teacher.judge(tasks), strict=True):
                 if finding.status == "failed":

@@ -84,14 +84,16 @@ def _at_rank(adapter: dict[str, torch.Tensor], rank: int) -> dict[str, torch.Ten
     return adapter
 
 
-def make_batches(lessons: Sequence[Lesson], tokenizer: Tokenizer, size: int, rng: random.Random) -> list[list[Encoded]]:
+def make_batches(
+    lessons: Sequence[Lesson], tokenizer: Tokenizer, size: int, rng: random.Random
+) -> list[tuple[Encoded, ...]]:
     """Batches of like length, so that little work goes into padding, in random order."""
     encoded = [
         Encoded(tokenizer.encode(prompt).ids, tokenizer.encode(answer, add_special_tokens=whole).ids)
         for prompt, answer, whole in lessons
     ]
     encoded.sort(key=lambda item: (len(item.answer) > 6, len(item.source)))
-    cut = list(map(list, batched(encoded, size)))
+    cut = list(batched(encoded, size))
     rng.shuffle(cut)
     return cut
 

@@ -49,7 +49,7 @@ class _ThorCourse:
     dev: Sequence[Row]
     recipe: Recipe
 
-    def batches(self, rows: range) -> list[list[Encoded]]:
+    def batches(self, rows: range) -> list[tuple[Encoded, ...]]:
         batches = self._batches(self.rows[rows.start : rows.stop], f"{self.recipe.seed}:{rows.start}")
         self.network.train()
         return batches
@@ -60,7 +60,7 @@ class _ThorCourse:
     def dev_loss(self) -> float:
         return mean_loss(self.network, self._batches(self.dev, "dev"))
 
-    def _batches(self, rows: Sequence[Row], seed: str) -> list[list[Encoded]]:
+    def _batches(self, rows: Sequence[Row], seed: str) -> list[tuple[Encoded, ...]]:
         rng = random.Random(seed)
         self.network.eval()
         with mixed_precision(self.network):

@@ -36,7 +36,7 @@ class _LessonCourse:
     dev: Sequence[Lesson]
     batch_size: int
 
-    def batches(self, rows: range) -> list[list[Encoded]]:
+    def batches(self, rows: range) -> list[tuple[Encoded, ...]]:
         self.network.train()
         lessons = self.lessons[rows.start : rows.stop]
         return make_batches(lessons, self.tokenizer, self.batch_size, random.Random(rows.start))

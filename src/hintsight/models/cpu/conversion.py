@@ -75,17 +75,13 @@ def convert(folder: Path, weights: Weights, encoder_only: bool = False, quantise
     from hintsight.models.cpu import bert, t5
     from hintsight.models.cpu.checkpoint import Checkpoint
     from hintsight.models.cpu.graph import Graph
-    from hintsight.models.cpu.sessions import PROBE, overflows
-
-    def write_probe(paired: bool) -> None:
-        probe = Graph(folder / PROBE, paired=paired)
-        # However a CPU pairs the products, one of these rows is its worst case.
-        rows = np.tile(np.array([[1, 1, 1, 1], [2, 0, 2, 0], [2, 0, 0, 2], [1, 1, 1, 1]], np.float32), (4, 16))
-        probe.save([probe.linear(probe.input("rows"), rows)])
+    from hintsight.models.cpu.sessions import overflows
 
     folder.mkdir()
-    write_probe(paired=False)
-    write_probe(paired := overflows(folder))
+    _write_probe(folder, paired=False)
+    paired = overflows(folder)
+    if paired:
+        _write_probe(folder, paired=True)
     checkpoint = Checkpoint(weights)
     encoder, memory, step = (Graph(folder / f"{own}.onnx", quantised, paired) for own in ("encoder", "memory", "step"))
     if not is_t5(weights.base):
@@ -95,3 +91,13 @@ def convert(folder: Path, weights: Weights, encoder_only: bool = False, quantise
     if not encoder_only:
         t5.write_memory(checkpoint, memory)
         t5.write_step(checkpoint, step)
+
+
+def _write_probe(folder: Path, paired: bool) -> None:
+    from hintsight.models.cpu.graph import Graph
+    from hintsight.models.cpu.sessions import PROBE
+
+    probe = Graph(folder / PROBE, paired=paired)
+    # However a CPU pairs the products, one of these rows is its worst case.
+    rows = np.tile(np.array([[1, 1, 1, 1], [2, 0, 2, 0], [2, 0, 0, 2], [1, 1, 1, 1]], np.float32), (4, 16))
+    probe.save([probe.linear(probe.input("rows"), rows)])

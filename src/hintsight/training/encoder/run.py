@@ -39,9 +39,9 @@ class TaggingCourse:
     dev: Sequence[Tagged]
     batch_size: int
 
-    def batches(self, rows: range) -> list[list[Item]]:
+    def batches(self, rows: range) -> list[tuple[Item, ...]]:
         items = sorted(self.items[rows.start : rows.stop], key=lambda item: item.length)
-        cut = list(map(list, batched(items, self.batch_size)))
+        cut = list(batched(items, self.batch_size))
         return random.Random(rows.start).sample(cut, len(cut))
 
     def loss(self, batch: Sequence[Item]) -> torch.Tensor:
